@@ -53,8 +53,6 @@ dependencies:
   - et_xmlfile=2.0.0=pyhd8ed1ab_1
   - exceptiongroup=1.3.1=pyhd8ed1ab_0
   - executing=2.3.0=pyhd8ed1ab_0
-  - faiss=1.10.0=cpu_mkl_py312_hd7bdcb3_100
-  - faiss-cpu=1.10.0=h718b53a_100
   - filelock=4.2.0=pyhd8ed1ab_0
   - fmt=12.1.0=h76c4fd7_1
   - font-ttf-dejavu-sans-mono=2.37=hab24e00_0
@@ -124,7 +122,6 @@ dependencies:
   - libdeflate=1.25=hd45a770_1
   - libedit=3.1.20260512=pl5321h373387f_0
   - libexpat=2.8.5=hd2095e1_0
-  - libfaiss=1.10.0=cpu_mkl_h158aa43_100
   - libffi=3.7.0=h81df57d_1
   - libfreetype=2.14.3=ha770c72_2
   - libfreetype6=2.14.3=h5e6c136_2
@@ -159,6 +156,7 @@ dependencies:
   - libxml2=2.15.4=h7df9aa5_1
   - libzlib=1.3.2=h25fd6f3_3
   - llvm-openmp=23.1.3=h7148c6a_1
+  - llvmlite=0.50.0=py312hb491018_0
   - locket=1.0.0=pyhd8ed1ab_0
   - markdown-it-py=4.2.0=pyhd8ed1ab_0
   - markupsafe=3.0.4=py312h8b7ec3f_1
@@ -187,6 +185,7 @@ dependencies:
   - nltk=3.10.3=pyhcf101f3_0
   - nltk_data=2022.05.27=ha770c72_0
   - notebook-shim=0.2.4=pyhd8ed1ab_1
+  - numba=0.68.0=py312h80505a6_1
   - numpy=2.5.4=py312he827f4e_0
   - onednn=3.13.4=omp_h64ed1e9_0
   - openjpeg=2.5.4=heb1ab33_2
@@ -224,6 +223,7 @@ dependencies:
   - pydantic=2.14.1=pyh5ded981_0
   - pydantic-core=2.50.1=py312hc767a74_0
   - pygments=2.21.0=pyhcf101f3_0
+  - pynndescent=0.6.0=pyhd8ed1ab_0
   - pyparsing=3.3.3=pyh5ded981_0
   - pysocks=1.7.1=pyha55dd90_7
   - pytest=9.1.1=pyhc364b38_2

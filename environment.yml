@@ -16,10 +16,10 @@ dependencies:
   # Exploring a file of texts
   - pandas>=2.2
   - scipy
-  - faiss-cpu
+  - pynndescent
   - openpyxl
   - charset-normalizer
-  - jinja2
+  - threadpoolctl
   # Running the study
   - jupyterlab
   - ipykernel

@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from semattn.text.summaries import Attended
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Comparison:
     """Two texts, their score from 0 to 1, and their weights. It draws itself in a notebook."""
 
     score: float
     left: Attended
     right: Attended
+    #: With a cosine head, [left words, right words]. These sum to the cosine.
+    alignment: np.ndarray | None = None
 
     def __repr__(self) -> str:
         from semattn.show.terminal import comparison_text
@@ -19,6 +23,11 @@ class Comparison:
         return comparison_text(self)
 
     def _repr_mimebundle_(self, **_: object) -> object:
-        from semattn.show import highlights, outputs, style
+        from semattn.show import alignment, highlights, outputs, style
 
-        return outputs.picture(style.render(highlights.comparisons([self])))._repr_mimebundle_()
+        if self.alignment is None:
+            figure = highlights.comparisons([self])
+        else:
+            left, right = ([word.text for word in side.words] for side in (self.left, self.right))
+            figure = alignment.grid(self.alignment, left, right, self.score)
+        return outputs.picture(style.render(figure))._repr_mimebundle_()

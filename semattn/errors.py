@@ -1,7 +1,6 @@
 """The errors that are meant to be read by a user, without a traceback."""
 
 import sys
-from functools import cache
 from pathlib import Path
 
 
@@ -13,7 +12,6 @@ class Unavailable(SemattnError):
     """A corpus, language resource or pretrained model cannot be had."""
 
 
-@cache
 def report_damage(path: Path) -> None:
-    """Name, once, a cached file or record that cannot be read and is about to be made again."""
+    """Name a cached file or record that cannot be read and is about to be made again."""
     print(f"{path} is damaged, and will be rebuilt.", file=sys.stderr)

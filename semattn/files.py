@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -70,3 +71,32 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
+
+
+@contextmanager
+def together(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder, whose files all go into `folder` if the block succeeds, or else
+    none does. The other files in `folder` are left alone."""
+    if not folder.exists():
+        with atomic(folder) as draft:
+            draft.mkdir()
+            yield draft
+        return
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".draft-") as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        new.mkdir()
+        old.mkdir()
+        yield new
+        names = sorted(path.name for path in new.iterdir())
+        try:
+            for name in names:
+                if (folder / name).exists():
+                    (folder / name).rename(old / name)
+                (new / name).rename(folder / name)
+        except BaseException:
+            for name in names:
+                if (old / name).exists():
+                    (old / name).replace(folder / name)
+                elif not (new / name).exists():
+                    (folder / name).unlink()
+            raise

@@ -1,6 +1,7 @@
 """A trained model, as its user sees it."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,14 @@ from semattn.comparison import Comparison
 from semattn.errors import SemattnError
 from semattn.models import storage
 from semattn.models.assembly import Parts
-from semattn.models.config import Config, Zhuang
+from semattn.models.config import Config, Transformer, Zhuang
 from semattn.models.folders import locate
+from semattn.models.heads import CosineHead
+from semattn.progress import progress
+from semattn.text import joint
 from semattn.text.features import extract
-from semattn.text.summaries import Attended, summary
+from semattn.text.parsing import repaired
+from semattn.text.summaries import Attended, spelt_out, summary
 from semattn.training import devices, predict
 
 
@@ -41,7 +46,8 @@ class Model:
         texts = checked(texts)
         if not texts:
             return self.encode(["."])[:0]
-        return predict.encode(self.network, self.reader.read(texts).texts).cpu().numpy()
+        prepared, bar = self.reader.read(texts).texts, partial(progress, label="Encoding")
+        return predict.encode(self.network, prepared, bar).cpu().numpy()
 
     def weights(self, text: str) -> list[tuple[str, float]]:
         """Each word with its attention weight, in reading order. The weights sum to 1."""
@@ -49,25 +55,46 @@ class Model:
         return [(w.text, float(a)) for w, a in zip(seen.words, seen.weights, strict=True)]
 
     def summarize(self, text: str, k: int = 3) -> list[str]:
-        """The k words with the most weight, in reading order. Stop words are left out, and a
-        word keeps its negation."""
+        """k words in reading order. Stop words are left out, and a word keeps its negation.
+
+        The papers' models take the words with the most weight. A transformer takes those that
+        together come closest to the text, which is what wins its audit.
+        """
         (seen,) = self.attend([text])
-        return summary([word.text for word in seen.words], seen.weights, k)
+        words = [word.text for word in seen.words]
+        if not isinstance(self.config, Transformer):
+            return summary(words, seen.weights, k)
+        (places,) = joint.by_reading([words], self.encode(text), self.encode, k)
+        return [spelt_out(words[i]) for i in places]
 
     def compare(self, left: str, right: str) -> Comparison:
-        """The score of a pair, with the words that weigh most on each side."""
-        sides = self.attend([left, right])
-        return Comparison(float(self.similarity(left, right)[0]), *sides)
+        """The score of a pair, with the words that weigh most on each side. A cosine head
+        also gives what each pair of words adds to the cosine."""
+        first, second = self.attend([left, right])
+        parts = self.shares(left) @ self.shares(right).T if self.is_cosine else None
+        return Comparison(float(self.similarity(left, right)[0]), first, second, parts)
 
     def save(self, folder: str | Path) -> None:
         """Write a folder that `semattn.load` opens."""
         storage.save(self.config, self.parts, Path(folder))
 
+    @property
+    def is_cosine(self) -> bool:
+        return isinstance(self.network.head, CosineHead)
+
+    @torch.no_grad()
+    def shares(self, text: str) -> np.ndarray:
+        """[words, size]: each word's part of the text's vector, when that is scaled to length 1."""
+        reading = self.reader.read([text])
+        batch = reading.texts.batch(np.array([0]), self.network.device)
+        parts = reading.per_word(0, self.network.eval().shares(batch).cpu().numpy())
+        return parts / max(float(np.linalg.norm(parts.sum(axis=0))), 1e-12)
+
     @torch.no_grad()
     def attend(self, texts: Iterable[str]) -> list[Attended]:
         texts = checked(texts)
         reading, found = self.reader.read(texts), {}
-        for rows in predict.by_length(reading.texts.lengths):
+        for rows in progress(list(predict.by_length(reading.texts.lengths)), "Weighing words"):
             _, A = self.network.eval()(reading.texts.batch(rows, self.network.device))
             for row, hops in zip(rows, A.cpu().numpy(), strict=True):
                 by_word = reading.per_word(row, hops.T).T
@@ -86,10 +113,11 @@ class Model:
             return extract(self.config.features, lefts, rights)
         return None
 
-    def to_unit(self, scores: np.ndarray) -> np.ndarray:
+    def to_unit(self, scores: np.ndarray, clip: bool = True) -> np.ndarray:
         """From the scale of the training scores to 0..1."""
         lowest, highest = self.config.lowest, self.config.highest
-        return np.clip((scores - lowest) / (highest - lowest), 0, 1)
+        scaled: np.ndarray = (scores - lowest) / (highest - lowest)
+        return scaled.clip(0, 1) if clip else scaled
 
 
 def checked(texts: str | Iterable[str]) -> list[str]:
@@ -100,7 +128,7 @@ def checked(texts: str | Iterable[str]) -> list[str]:
             raise SemattnError(f"Text {number} is {text!r}, which is not a string.")
         if not text.strip():
             raise SemattnError(f"Text {number} is blank.")
-    return [str(text) for text in found]
+    return [repaired(text) for text in found]
 
 
 def load(name: str | Path, device: str = "auto") -> Model:

@@ -1,4 +1,5 @@
 import os
+import string
 
 import numpy as np
 import pytest
@@ -32,6 +33,23 @@ def corpora_in_reach(own_cache):
         if os.environ.get("SEMATTN_MIRROR"):
             raise
         pytest.skip(f"No corpus is in reach. {error}")
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    """The default model. Its tests skip only if the hub itself does not answer."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    from semattn.models.config import MINILM
+
+    try:
+        return semattn.load(device="cpu")
+    except Unavailable:
+        try:
+            get_hf_file_metadata(hf_hub_url(MINILM, "config.json"))
+        except Exception as error:
+            pytest.skip(f"The model hub is out of reach. {error}")
+        raise
 
 
 def pytest_collection_modifyitems(items):
@@ -69,10 +87,27 @@ def vector_file(tmp_path):
     return tmp_path / "vectors.txt"
 
 
+@pytest.fixture(scope="session")
+def bert_folder(tmp_path_factory):
+    """A tiny BERT with random weights. It knows WORDS, and spells out any other."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    letters = [prefix + letter for prefix in ("", "##") for letter in string.ascii_lowercase]
+    pieces = dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *letters, *".,'"])
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 2}
+    torch.manual_seed(0)
+    config = BertConfig(vocab_size=len(pieces), num_hidden_layers=2, initializer_range=0.1, **sizes)
+    folder = tmp_path_factory.mktemp("bert")
+    BertModel(config).save_pretrained(folder)
+    BertTokenizer(vocab={piece: i for i, piece in enumerate(pieces)}).save_pretrained(folder)
+    return folder
+
+
 @pytest.fixture
-def small(pair_file, vector_file):
+def small(pair_file, vector_file, bert_folder):
     """A model of each kind that trains in a moment, with no corpus."""
-    from semattn.models.config import La, Tai, Zhuang
+    from semattn.models.config import La, Tai, Transformer, Zhuang
 
     shared = {"data": str(pair_file), "vectors": str(vector_file), "lowest": 0, "epochs": 3}
     shared |= {"batch_size": 20, "memory": 8, "hidden": 16}
@@ -80,4 +115,7 @@ def small(pair_file, vector_file):
         "tai": Tai(**shared),
         "la": La(**shared, sentence_size=12, second_hidden=8, hops=2, learning_rate=0.05),
         "zhuang": Zhuang(**shared, dimensions=8, features="none", learning_rate=0.01, dropout=0.1),
+        "transformer": Transformer(
+            data=str(pair_file), lowest=0, encoder=str(bert_folder), rank=2, epochs=3, batch_size=20
+        ),
     }

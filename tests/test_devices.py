@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from semattn.study import runs
 from semattn.text.features import adapt
 from semattn.training import devices, loop, predict
 
-KINDS = "tai", "la", "zhuang"
+KINDS = "tai", "la", "zhuang", "transformer"
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no CUDA device.")
 
 
@@ -21,6 +22,8 @@ class OneDevice(TorchDispatchMode):
     def __torch_dispatch__(self, func, types, args=(), kwargs=None):
         tensors = [t for t in tree_leaves((args, kwargs)) if isinstance(t, torch.Tensor)]
         assert len({t.device for t in tensors if t.dim()}) <= 1, f"{func} mixes devices"
+        if func is torch.ops.aten._local_scalar_dense.default and tensors[0].dtype == torch.bool:
+            return False  # transformers asks if it may skip the mask, and meta holds no values.
         return func(*args, **kwargs or {})
 
 
@@ -29,8 +32,9 @@ def test_the_check_for_mixed_devices_can_fail():
         torch.ones(3, device="meta").index_select(0, torch.tensor([0]))
 
 
-@pytest.mark.parametrize("loss", ["nll", "mse", "kld", "pcc"])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("kind", "loss"), [*product(KINDS[:3], ["nll", "kld"]), *product(KINDS, ["mse", "pcc"])]
+)
 def test_no_tensor_stays_behind_on_the_cpu(small, kind, loss):
     config = replace(small[kind], loss=loss, penalty=0.1)
     if kind == "zhuang":

@@ -19,7 +19,7 @@ from semattn.training.metrics import pearson
 LONG = "The old man who lives next door walks his very large dog in the park, " * 5
 
 
-@pytest.fixture(params=["tree", "tai", "zhuang"])
+@pytest.fixture(params=["tree", "tai", "zhuang", "transformer"])
 def model(request, tree, small):
     return tree if request.param == "tree" else runs.start(small[request.param], "cpu")[0]
 

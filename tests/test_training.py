@@ -12,7 +12,7 @@ from semattn.study.lab import COMMITTED, Lab
 from semattn.text.features import adapt
 from semattn.training import loop
 
-KINDS = "tai", "la", "zhuang"
+KINDS = "tai", "la", "zhuang", "transformer"
 
 
 def first_epoch_agrees(trained, recorded):
@@ -26,7 +26,7 @@ def first_epoch_agrees(trained, recorded):
 
 
 @pytest.mark.corpus
-@pytest.mark.parametrize("config", [Tai(), La(), Zhuang()], ids=KINDS)
+@pytest.mark.parametrize("config", [Tai(), La(), Zhuang()], ids=KINDS[:3])
 def test_committed_records_are_not_stale(config):
     assert first_epoch_agrees(config, config)
 

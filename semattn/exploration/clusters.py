@@ -17,9 +17,16 @@ def pair_matrix(model: "Model", texts: Sequence[str]) -> np.ndarray:
 
     A head that cares about the order of a pair is asked both ways, and the answers are averaged.
     """
+    import torch
+
+    from semattn.models.heads import CosineHead
     from semattn.training import predict
 
     vectors = predict.encode(model.network, model.reader.read(texts).texts)
+    if isinstance(head := model.network.head, CosineHead):  # Then one product scores them all.
+        unit = torch.nn.functional.normalize(vectors)
+        slope, intercept = model.network.calibration
+        return model.to_unit((slope * head.line(unit @ unit.T) + intercept).numpy(force=True))
     left, right = np.triu_indices(len(texts))
 
     def scores(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -38,6 +38,8 @@ class Config:
     highest: int = 5
     #: Use only this many pairs of each split, for a quick trial.
     limit: int | None = None
+    #: Keep up to this many pairs together that share texts, which are then encoded once.
+    linked: int | None = None
 
     def __post_init__(self) -> None:
         for name, hint in get_type_hints(type(self)).items():
@@ -131,3 +133,31 @@ class Zhuang(Config):
     #: The standard deviation of each standardised feature, if not 1. Adam's steps are of one size
     #: for every weight, so larger features are learned from sooner.
     feature_gain: float | None = 4.0
+
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MPNET = "sentence-transformers/all-mpnet-base-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transformer(Config):
+    """A pretrained encoder with a low-rank update, attention pooling and a cosine head."""
+
+    epochs: int = 4
+    batch_size: int = 32
+    learning_rate: float = 2e-3
+    optimizer: Literal["adagrad", "adam", "adamw"] = "adamw"
+    schedule: Literal["constant", "halve", "linear"] = "linear"
+    loss: Loss = "mse"
+    linked: int | None = 8
+    #: A name on the model hub, or the path of a folder.
+    encoder: str = MINILM
+    rank: int = 16
+    #: Give the update only to the layers above this many. Training then skips the lower ones.
+    frozen_layers: int | None = None
+    #: After training, keep only this share of the update (Wortsman et al. 2022).
+    shrink: float | None = None
+    dropout: float = 0.0
+    pooling: Literal["attention", "mean"] = "attention"
+    attention_units: int = 64

@@ -38,6 +38,17 @@ class Squash(nn.Module):
         k = (F * self.w_s.to(F.dtype)).sum(dim=1).to(M.dtype) + self.b_s
         return k.relu() if self.relu else k
 
+    def split(self, terms: Tensor, A: Tensor) -> Tensor:
+        """One text's vector as a sum over its tokens, from `terms` [tokens, hops, memory].
+
+        Once it is known which units the whole text turns on, the squash is linear. The bias is
+        shared out by attention.
+        """
+        M = terms.sum(dim=0, keepdim=True)
+        k = (self.dot(terms) * (self.dot(M) > 0) * self.w_s).sum(dim=1)
+        k = k + A.mean(dim=0)[:, None] * self.b_s
+        return k * (self(M) > 0) if self.relu else k
+
 
 def _uniform(bound: float, *shape: int) -> nn.Parameter:
     return nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
@@ -135,7 +146,8 @@ class CosineHead(nn.Module):
         self.slope = nn.Parameter(torch.tensor(float(highest - lowest)))
         self.intercept = nn.Parameter(torch.tensor(float(lowest)))
 
+    def line(self, cosine: Tensor) -> Tensor:
+        return self.slope * cosine + self.intercept
+
     def forward(self, left: Tensor, right: Tensor, features: Tensor | None) -> Prediction:
-        return Prediction(
-            self.slope * torch.cosine_similarity(left, right, dim=-1) + self.intercept
-        )
+        return Prediction(self.line(torch.cosine_similarity(left, right, dim=-1)))

@@ -7,9 +7,10 @@ from torch import Tensor, nn
 
 from semattn.models.attention import Attention, Uniform, pool
 from semattn.models.batch import Batch
-from semattn.models.config import La, Tai, Zhuang
+from semattn.models.config import La, Tai, Transformer, Zhuang
 from semattn.models.gru import BiGRU, NoEncoder
 from semattn.models.heads import CosineHead, LaHead, Squash, TaiHead, ZhuangHead
+from semattn.models.transformer import Markers, Pretrained
 from semattn.models.tree import TreeLSTM
 
 
@@ -42,6 +43,13 @@ class Network(nn.Module):
         A = self.attention(H, batch)
         return self.squash(pool(A, H, batch)), A
 
+    def shares(self, batch: Batch) -> Tensor:
+        """[tokens, size]: the part of one text's vector that each of its tokens adds."""
+        H = self.encoder(self.encoder.embed(batch), batch)
+        (A,) = self.attention(H, batch)
+        terms = A.T[:, :, None] * batch.pad(H)[0, :, None]
+        return self.squash.split(terms, A) if isinstance(self.squash, Squash) else terms.flatten(1)
+
     def score(self, left: Tensor, right: Tensor, features: Tensor | None = None) -> Tensor:
         """Scores on the gold scale, from sentence vectors."""
         slope, intercept = self.calibration
@@ -73,3 +81,13 @@ def zhuang_network(config: Zhuang, table: Tensor, features: int) -> Network:
     encoder, size = BiGRU(table, config.memory, config.word_dropout), 2 * config.memory
     attention = Attention(size, config.attention_units, hops=1)
     return Network(encoder, attention, ZhuangHead(config, size, features))
+
+
+def transformer_network(config: Transformer, model: Any, markers: Markers) -> Network:
+    """Before any training, this is the pretrained model with its usual mean pooling."""
+    encoder = Pretrained(model, markers, config)
+    attention: nn.Module = Uniform()
+    if config.pooling == "attention":
+        attention = Attention(model.config.hidden_size, config.attention_units, hops=1)
+        nn.init.zeros_(attention.W2.weight)
+    return Network(encoder, attention, CosineHead(config.lowest, config.highest))

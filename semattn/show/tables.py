@@ -27,13 +27,12 @@ _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
 
 def grid(table: Table) -> list[list[str]]:
     """The header and the rows, as text. Published figures get a column of their own."""
+    if table.layout:
+        return [list(line) for line in table.layout]
     columns = [[table.corner, *table.rows]]
     for name in dict.fromkeys(name for row in table.rows.values() for name in row):
         cells = [row.get(name, "") for row in table.rows.values()]
-        theirs = [
-            c.number(c.published) if isinstance(c, Cell) and c.published is not None else ""
-            for c in cells
-        ]
+        theirs = [cell.theirs if isinstance(cell, Cell) else "" for cell in cells]
         if any(theirs):
             columns.append([f"{name} (published)", *theirs])
         if any(ours := [str(cell) for cell in cells]):

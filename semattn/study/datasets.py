@@ -6,7 +6,7 @@ import numpy as np
 
 from semattn.errors import SemattnError
 from semattn.files import digest
-from semattn.models.config import Config
+from semattn.models.config import Config, Transformer
 from semattn.text import corpora
 from semattn.text.corpora import SPLITS, TRACKS, Pair
 from semattn.text.download import hashes
@@ -14,7 +14,7 @@ from semattn.text.pair_files import read_pairs
 from semattn.text.vectors import fingerprint
 
 #: The corpus folders behind each name. Any other name is the path of a user's file of pairs.
-FOLDERS = {"sick": ("sick",), "pool": ("sick", "stsb", "sts", "sts2017")}
+FOLDERS = {"sick": ("sick",), "stsb": ("stsb",), "pool": ("sick", "stsb", "sts", "sts2017")}
 LEAST_PAIRS = 30
 
 
@@ -22,6 +22,8 @@ def data_hashes(config: Config) -> dict[str, str]:
     """The hash of every file that a run reads, so that an edited file never meets old records."""
     known = config.data in FOLDERS
     found = hashes(*FOLDERS[config.data]) if known else {config.data: digest(Path(config.data))}
+    if isinstance(config, Transformer) and Path(config.encoder).is_dir():
+        found |= {str(path): digest(path) for path in Path(config.encoder).glob("*.safetensors")}
     vectors = getattr(config, "vectors", "random")
     return found | ({vectors: own} if (own := fingerprint(vectors)) else {})
 
@@ -47,6 +49,8 @@ def splits(config: Config) -> dict[str, list[Pair]]:
 def _whole(config: Config) -> dict[str, list[Pair]]:
     if config.data == "sick":
         return {split: corpora.sick(split) for split in SPLITS}
+    if config.data == "stsb":  # Nothing is chosen on a pair of the 2017 tracks.
+        return {split: corpora.stsb(split, with_2017=split == "test") for split in SPLITS}
     if config.data == "pool":
         tracks = {track: corpora.sts2017(track, english=True) for track in TRACKS}
         return split_off(pool(), train=0.8, dev=0.2) | tracks

@@ -54,6 +54,10 @@ class Cell:
     def number(self, value: float) -> str:
         return f"{round(value, self.digits) + 0.0:,.{self.digits}f}".replace("-", "−")
 
+    @property
+    def theirs(self) -> str:
+        return "" if self.published is None else self.number(self.published)
+
     def __str__(self) -> str:
         if not self.defined:
             return "undefined" if self.runs else ""
@@ -82,6 +86,8 @@ class Table:
     caption: str
     corner: str
     rows: dict[str, Row]
+    #: The header and the lines to print, where a paper's layout is not one line for each row.
+    layout: Sequence[Sequence[str]] = ()
 
 
 type Verdict = Literal["holds", "does not hold", "unclear"]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from semattn.errors import report_damage
 from semattn.files import STUDY, cache_folder
 from semattn.progress import announce, progress
 from semattn.study import records
@@ -74,6 +75,9 @@ class Lab:
         with lock(key):
             if record := self.find(step, settings):  # Another process may have just made it.
                 return record
+            for folder in dict.fromkeys([self.folder, COMMITTED]):
+                if self.is_current(path := folder / f"{key}.json"):  # It is there, and unreadable.
+                    report_damage(path)
             announce(f"Computing {key}")
             start = time.perf_counter()
             result = step.function(self, **settings)

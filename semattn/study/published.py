@@ -1,10 +1,12 @@
 """Published figures. None of them was measured by this project, and no other module holds any."""
 
-#: SICK's test set. Tai et al. (2015), and La (2018), who also cites InferSent.
+#: SICK's test set. Tai et al. (2015), and La (2018), who also cites InferSent. GenSen's is as
+#: NLP-progress lists it.
 SICK: dict[str, dict[str, float]] = {
     "Tai": {"pearson": 0.8676, "mse": 0.2532},
     "La": {"pearson": 0.8679},
     "InferSent": {"pearson": 0.885},
+    "GenSen": {"pearson": 0.888},
 }
 SICK_PAIRS = {"train": 4500, "dev": 500, "test": 4927}
 
@@ -43,8 +45,6 @@ LA_NEIGHBOURS: list[tuple[str, list[str], float | None]] = [
     ("There are no children playing and waiting", ["children", "playing", "waiting"], 0.49),
     ("A boy is standing in the water", ["boy", "standing", "water"], 0.49),
 ]
-#: La's Figure 4: the topic words of one cluster.
-LA_TOPIC = ["dog", "grass", "green", "jockeys", "field", "horse"]
 
 #: Zhuang and Chang's Table 1, as printed: for each gold score, P(S = 0) to P(S = 5).
 TABLE1_GOLD = [3.0, 4.0, 5.0]

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from semattn.errors import SemattnError, report_damage
+from semattn.errors import SemattnError
 from semattn.files import write_text
 from semattn.models.config import Config
 from semattn.study.datasets import data_hashes
@@ -95,16 +95,13 @@ def write(path: Path, record: Json) -> None:
 
 
 def read(path: Path, identity: Json) -> Json | None:
-    """The record at `path`, if there is one. A damaged one is named, and counts as none."""
+    """The record at `path`, if there is one. A damaged one counts as none."""
     try:
         record: Json = json.loads(path.read_text(encoding="utf-8"))
         if record["format"] > FORMAT:
             raise SemattnError(f"{path} was written by a newer semattn. Upgrade to read it.")
         if record["result"] and all(record[name] == value for name, value in identity.items()):
             return record
-    except FileNotFoundError:
-        return None
-    except (ValueError, KeyError, TypeError):
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
         pass
-    report_damage(path)
     return None

@@ -10,7 +10,8 @@ import numpy as np
 
 from semattn.errors import SemattnError, Unavailable, report_damage
 from semattn.files import atomic, cache_folder
-from semattn.models.config import Config
+from semattn.models.config import Config, Transformer
+from semattn.models.folders import shipped_as
 from semattn.progress import progress
 from semattn.study.bootstrap import interval, over_runs, pearson_draws
 from semattn.study.datasets import splits
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from semattn.model import Model
     from semattn.training.loop import Trainer
     from semattn.training.predict import Pairs
+
+MEASURES = {"pearson": "Pearson", "spearman": "Spearman", "mse": "MSE"}
 
 
 def prepare(model: "Model", pairs: Sequence[Pair]) -> "Pairs":
@@ -72,30 +75,51 @@ def fit(config: Config, device: str) -> tuple["Model", "Trainer"]:
     return model, trainer
 
 
+def shrunk(lab: Lab, config: Transformer) -> "Model":
+    """Every share of an update comes from one training. The scale is then fitted afresh."""
+    from semattn.training.devices import training_mode
+    from semattn.training.loop import calibrate
+
+    model = trained(lab, replace(config, shrink=None))
+    model.config = config
+    model.network.encoder.shrink(config.shrink)
+    with training_mode(model.network.device):
+        calibrate(model.network, prepare(model, splits(config)["dev"]))
+    model.save(cache_folder() / "models" / run.key({"config": config}))
+    return model
+
+
 @step(version=1)
 def run(lab: Lab, config: Config) -> Json:
     """Train, keep the epoch that is best on the dev pairs, and only then score the test sets."""
     from semattn.training.devices import training_mode
     from semattn.training.predict import predict
 
-    model, trainer = fit(config, lab.device)
+    if isinstance(config, Transformer) and config.shrink:
+        whole = lab.result(run, config=replace(config, shrink=None))
+        model, best_epoch, curve = shrunk(lab, config), whole["best_epoch"], whole["curve"]
+    else:
+        model, trainer = fit(config, lab.device)
+        best_epoch, curve = trainer.best_epoch, trainer.curve
     held_out = {name: pairs for name, pairs in splits(config).items() if name != "train"}
     prepared = {name: prepare(model, pairs) for name, pairs in held_out.items()}
     with training_mode(model.network.device):
         scores = {name: predict(model.network, pairs) for name, pairs in prepared.items()}
     return {
         "parameters": sum(w.numel() for w in model.network.parameters() if w.requires_grad),
-        "best_epoch": trainer.best_epoch,
-        "curve": trainer.curve,
+        "best_epoch": best_epoch,
+        "curve": curve,
         "metrics": {name: agreement(scores[name], prepared[name].gold) for name in scores},
         "predictions": {name: rounded(values) for name, values in scores.items()},
     }
 
 
 def trained(lab: Lab, config: Config) -> "Model":
-    """The model behind a run. Weights are not committed, so a fresh cache means training again."""
+    """The model behind a run. Unless it is shipped, a fresh cache means training again."""
     from semattn.model import load
 
+    if not lab.rerun and (name := shipped_as(config)):
+        return load(name, lab.device)
     folder = cache_folder() / "models" / run.key({"config": config})
     if lab.is_current(folder):
         try:
@@ -105,6 +129,8 @@ def trained(lab: Lab, config: Config) -> "Model":
         except SemattnError:
             report_damage(folder)
             shutil.rmtree(folder)
+    if isinstance(config, Transformer) and config.shrink:
+        return shrunk(lab, config)
     return fit(config, lab.device)[0]
 
 

@@ -79,3 +79,12 @@ def overlap_table(facts: Json) -> Table:
         "In the test set",
         {name: {"Share, %": Cell([100 * share], digits=1)} for name, share in shares},
     )
+
+
+def all_sentences() -> list[str]:
+    return corpora.sentences(pair for split in corpora.SPLITS for pair in corpora.sick(split))
+
+
+def sample(size: int, seed: int) -> list[str]:
+    texts = all_sentences()
+    return [texts[i] for i in np.random.RandomState(seed).permutation(len(texts))[:size]]

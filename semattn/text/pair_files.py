@@ -19,11 +19,14 @@ _NAMES = {
 
 def read_pairs(path: Path, lowest: int, highest: int) -> list[Pair]:
     """Two texts and a score to a row. With more than those three columns, it needs a header."""
-    rows = below_titles([row for row in read_rows(path) if row.filled])
-    if not rows:
+    whole = [row for row in read_rows(path) if row.filled]
+    if not whole:
         raise SemattnError(f"{path} is empty.")
-    width = len(rows[0].cells)
-    columns, rows = _columns(rows, path)
+    table = below_titles(whole)
+    columns, rows = _columns(table, path)
+    width = len(table[0].cells)
+    if len(rows) == len(table):  # With no header, a short row above may be a pair that is flawed.
+        rows = [row for row in whole[: -len(table)] if row.filled > 1] + rows
     pairs = []
     for row in rows:
         left, right, score = (row.cells[i].strip() if i < len(row.cells) else "" for i in columns)

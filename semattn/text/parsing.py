@@ -53,6 +53,11 @@ def _rules() -> "Language":
     return spacy.blank("en")
 
 
+def repaired(text: str) -> str:
+    """Half of an emoji, as a cut post may end in, becomes U+FFFD. No tokenizer accepts it."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 @lru_cache(maxsize=50_000)  # A sweep reads the same corpus again for every run.
 def tokenize(text: str) -> list[Word]:
     """The words and punctuation marks of a text. This needs no downloaded model."""

@@ -86,17 +86,24 @@ def split(text: str, path: Path, separators: str = SEPARATORS) -> list[Row]:
     def regularity(separator: str) -> tuple[float, int]:
         rows = [row for row in islice(_cut(text[:500_000], separator), _SAMPLE) if row.filled]
         width, times = (Counter(len(row.cells) for row in rows).most_common(1) or [(1, 0)])[0]
-        return (times / len(rows), -separators.index(separator)) if width > 1 else (0, 0)
+        if width == 1 or (len(rows[0].cells) == 1 and _is_prose(rows)):
+            return 0, 0
+        return times / len(rows), -separators.index(separator)
 
     separator = max(separators, key=regularity)
     if not regularity(separator)[0]:
         separator = "\0"  # One column, which no character of a text divides.
     try:
-        return _limited(_cut(text, separator, strict=True), path)
+        return limited(_cut(text, separator, strict=True), path)
     except csv.Error:  # Quotation marks that do not pair off are text, or a file that was cut.
         if separator in ("\t", "\0"):
-            return _limited(_cut(text, separator, quoting=csv.QUOTE_NONE), path)
-        return _limited(_forgiving(text, separator, path), path)
+            return limited(_cut(text, separator, quoting=csv.QUOTE_NONE), path)
+        return limited(_forgiving(text, separator, path), path)
+
+
+def _is_prose(rows: list[Row]) -> bool:
+    """A writer puts a space after a comma, and a program does not."""
+    return all(cell.startswith(" ") for row in rows for cell in row.cells[1:])
 
 
 def _cut(text: str, separator: str, **dialect: Any) -> Iterator[Row]:
@@ -136,7 +143,7 @@ def workbook_rows(content: bytes, path: Path) -> list[Row]:
             for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
                 sheet.reset_dimensions()  # Some tools write a wrong size.
                 cells = ([_shown(cell) for cell in row] for row in sheet.iter_rows())
-                rows = _limited((Row(*numbered) for numbered in enumerate(cells, 1)), path)
+                rows = limited((Row(*numbered) for numbered in enumerate(cells, 1)), path)
                 if any(row.filled for row in rows):
                     return rows
     except (zipfile.BadZipFile, OSError, KeyError, ValueError, SyntaxError, EOFError):
@@ -156,7 +163,7 @@ def _shown(cell: Any) -> str:
     return "" if value is None else re.sub(r"(_x000D_|\r)\n?", "\n", str(value))
 
 
-def _limited(rows: Iterable[Row], path: Path) -> list[Row]:
+def limited(rows: Iterable[Row], path: Path) -> list[Row]:
     kept, filled = [], 0
     for row in rows:
         filled += bool(row.filled)
@@ -167,8 +174,13 @@ def _limited(rows: Iterable[Row], path: Path) -> list[Row]:
 
 
 def below_titles(rows: list[Row]) -> list[Row]:
-    """The rows from the header on. A title above it fills far fewer cells than the table does."""
+    """The rows from the header on. A title fills far fewer cells than the table does, or fewer
+    and reads like "Exported:, 2024-01-31". A header may lack a name, as pandas' index does."""
     filled = [row.filled for row in rows[:_SAMPLE] if row.filled]
     usual = sorted(filled)[len(filled) * 3 // 4] if filled else 0
-    least = usual if usual < 3 else max(3, usual * 2 // 3)
-    return rows[next((i for i, row in enumerate(rows) if row.filled >= least), 0) :]
+    for i, row in enumerate(rows):
+        unnamed_index = row.filled == len(row.cells) - 1 > 0 and not row.cells[0]
+        is_note = any(re.search(r"^\s*\d|:\s*$", cell) for cell in row.cells)
+        if row.filled + unnamed_index >= usual or (row.filled > usual / 2 and not is_note):
+            return rows[i:]
+    return rows

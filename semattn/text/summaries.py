@@ -45,26 +45,41 @@ def levels(weights: np.ndarray) -> list[int]:
 
 
 def is_content(word: str) -> bool:
-    return any(letter.isalnum() for letter in word) and word.lower() not in stop_words()
+    """Stop words, punctuation, links and @names are not."""
+    lower = word.lower()
+    if lower in stop_words() or lower.startswith(("http:", "https:", "www.", "@")):
+        return False
+    return any(letter.isalnum() for letter in word)
 
 
-def summary(words: Sequence[str], scores: np.ndarray, k: int = 3) -> list[str]:
-    """The k best distinct words that are not stop words, in reading order.
+def spelt_out(word: str) -> str:
+    return "not" if word.lower() in ("n't", "n’t", "nt") else word
+
+
+def units(words: Sequence[str], k: int) -> dict[int, tuple[int, ...]]:
+    """For each word that a summary of k may hold, the places of those that go in with it.
 
     "helpful" is no summary of "not helpful", so a negation and the next word go in together.
     """
     if isinstance(k, bool) or not isinstance(k, int | np.integer) or k < 1:
         raise SemattnError(f"k must be a whole number from 1, not {k!r}.")
-    words = ["not" if word.lower() in ("n't", "n’t", "nt") else word for word in words]
-    content = [i for i, word in enumerate(words) if is_content(word)]
-    partner: dict[int, int] = {}
-    for i, j in pairwise(content):
+    found: dict[int, tuple[int, ...]] = {i: (i,) for i, w in enumerate(words) if is_content(w)}
+    for i, j in pairwise(list(found)):
         if k > 1 and words[i].lower() in NEGATIONS:
-            partner |= {i: j, j: i}
-    chosen: dict[str, int] = {}
-    for i in sorted(content, key=lambda i: -scores[i]):
-        group = i, partner.get(i, i)
-        new = {words[j].lower(): j for j in group if words[j].lower() not in chosen}
-        if words[i].lower() in new and len(chosen) + len(new) <= k:
+            found |= {i: (i, j), j: (j, i)}
+    return found
+
+
+def best_places(words: Sequence[str], scores: np.ndarray, k: int) -> list[int]:
+    """Where the k best distinct words are that are not stop words, in reading order."""
+    groups, chosen = units(words, k), dict[str, int]()
+    for i in sorted(groups, key=lambda i: -scores[i]):
+        new = {spelt_out(words[j]).lower(): j for j in groups[i]}
+        new = {word: j for word, j in new.items() if word not in chosen}
+        if spelt_out(words[i]).lower() in new and len(chosen) + len(new) <= k:
             chosen |= new
-    return [words[i] for i in sorted(chosen.values())]
+    return sorted(chosen.values())
+
+
+def summary(words: Sequence[str], scores: np.ndarray, k: int = 3) -> list[str]:
+    return [spelt_out(words[i]) for i in best_places(words, scores, k)]

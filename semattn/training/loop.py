@@ -15,6 +15,7 @@ from semattn.models.network import Network
 from semattn.training.devices import precision, training_mode
 from semattn.training.losses import LOSSES
 from semattn.training.metrics import agreement
+from semattn.training.order import linked
 from semattn.training.predict import Pairs, predict
 
 
@@ -58,13 +59,18 @@ class Trainer:
     def step(self, rows: np.ndarray) -> Tensor:
         """One update on these training pairs. Returns the loss, without the penalty."""
         pairs, config, device = self.train, self.config, self.network.device
-        batch = pairs.texts.batch(np.concatenate([pairs.left[rows], pairs.right[rows]]), device)
+        texts, places = np.concatenate([pairs.left[rows], pairs.right[rows]]), None
+        if config.linked:
+            texts, places = np.unique(texts, return_inverse=True)
+        batch = pairs.texts.batch(texts, device)
         gold = torch.from_numpy(pairs.gold[rows]).to(device)
         extra = (
             None if pairs.features is None else torch.from_numpy(pairs.features[rows]).to(device)
         )
         with mixed_precision(self.mixed):
             vectors, A = self.network(batch)
+            if places is not None:
+                vectors = vectors.index_select(0, torch.from_numpy(places).to(device))
             prediction = self.network.head(*vectors.chunk(2), extra)
         loss = LOSSES[config.loss](prediction, gold, config.lowest)
         total = loss + config.penalty * penalty(A).mean() if config.penalty else loss
@@ -80,6 +86,8 @@ class Trainer:
         random = np.random.default_rng([config.seed, done])
         torch.manual_seed(int(random.integers(2**31)))
         order = random.permutation(len(self.train.gold))
+        if config.linked:
+            order = linked(self.train.left, self.train.right, order, config.linked)
         self.network.train()
         losses = []
         for start in range(0, len(order), config.batch_size):

@@ -1,6 +1,6 @@
 """Running a network over prepared texts and pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,8 @@ from torch import Tensor
 
 from semattn.models.batch import Texts
 from semattn.models.network import Network
+
+type Watcher = Callable[[list[np.ndarray]], Iterable[np.ndarray]]
 
 
 @dataclass
@@ -32,11 +34,12 @@ def by_length(lengths: np.ndarray, tokens: int = 2048) -> Iterator[np.ndarray]:
 
 
 @torch.no_grad()
-def encode(network: Network, texts: Texts) -> Tensor:
-    """One vector for each text."""
+def encode(network: Network, texts: Texts, watch: Watcher = iter) -> Tensor:
+    """One vector for each text. `watch` may wrap the batches in a progress bar."""
     network.eval()
     batches = list(by_length(texts.lengths))
-    vectors = torch.cat([network(texts.batch(rows, network.device))[0] for rows in batches])
+    shown = watch(batches)
+    vectors = torch.cat([network(texts.batch(rows, network.device))[0] for rows in shown])
     return vectors[torch.from_numpy(np.argsort(np.concatenate(batches))).to(network.device)]
 
 

@@ -1,0 +1,132 @@
+"""A pretrained transformer as an encoder: frozen, with a low-rank update that we train."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from semattn.models.batch import Batch, Ragged, layout, tensors
+from semattn.models.config import Transformer
+
+#: The most word pieces that are read together. A longer text is read in several windows.
+WINDOW = 126
+#: One more call of the transformer costs about as much as this many pieces of padding.
+CALL = 48
+
+
+class Markers(NamedTuple):
+    """The ids that a transformer expects around a text, such as [CLS] and [SEP]."""
+
+    before: Sequence[int]
+    after: Sequence[int]
+
+
+@dataclass
+class PieceBatch(Batch):
+    """Windows of like length are padded together, into a group."""
+
+    ids: Tensor  # [tokens]
+    #: For each group, [windows, width]: a place in `ids`, or past its end a marker, or -1.
+    groups: list[Tensor]
+    place: Tensor  # [tokens]: where each token lies in the groups, laid end to end
+
+
+def buckets(lengths: np.ndarray) -> list[np.ndarray]:
+    """Cut windows into groups, wherever a cut spares more padding than another call costs."""
+    order = np.argsort(-lengths, kind="stable")
+    spared = (lengths.max() - lengths[order]) * np.arange(len(order), 0, -1)
+    if spared.max() <= CALL:
+        return [order]
+    halves = np.split(order, [spared.argmax()])
+    return [half[group] for half in halves for group in buckets(lengths[half])]
+
+
+class Pieces:
+    """Texts as the ids of their word pieces, without the markers."""
+
+    def __init__(self, ids: Sequence[Sequence[int]], markers: Markers) -> None:
+        self.ids, self.markers = Ragged(ids), markers
+        self.lengths = self.ids.lengths
+
+    def batch(self, rows: np.ndarray, device: torch.device) -> PieceBatch:
+        lengths, ids = self.lengths[rows], self.ids[rows]
+        windows = [
+            window
+            for text in np.split(np.arange(len(ids)), lengths.cumsum()[:-1])
+            for window in np.array_split(text, -(-len(text) // WINDOW))
+        ]
+        markers = len(ids) + np.arange(sum(map(len, self.markers)))
+        before, after = np.split(markers, [len(self.markers.before)])
+        groups = []
+        for members in buckets(np.array([len(window) for window in windows])):
+            group = np.full((len(members), len(windows[members[0]]) + len(markers)), -1)
+            for row, i in zip(group, members, strict=True):
+                row[: len(windows[i]) + len(markers)] = np.concatenate([before, windows[i], after])
+            groups.append(group)
+        flat = np.concatenate([group.ravel() for group in groups])
+        place = np.argsort(flat, kind="stable")[(flat < 0).sum() :][: len(ids)]
+        mask, slots, owner = layout(lengths, device)
+        own, where = tensors(device, ids, place)
+        return PieceBatch(mask, slots, owner, own, tensors(device, *groups), where)
+
+
+class LowRank(nn.Module):
+    """A frozen linear layer W, used as W + BA. B starts at 0 (Hu et al. 2022)."""
+
+    def __init__(self, frozen: nn.Linear, rank: int) -> None:
+        super().__init__()
+        self.frozen = frozen
+        self.A = nn.Parameter(torch.randn(rank, frozen.in_features) * frozen.in_features**-0.5)
+        self.B = nn.Parameter(torch.zeros(frozen.out_features, rank))
+
+    def forward(self, x: Tensor) -> Tensor:
+        W, bias, rows = self.frozen.weight, self.frozen.bias, x.flatten(0, -2)
+        if not self.training and len(rows) > 500:  # Then it is cheaper to add the matrices.
+            return nn.functional.linear(x, W.addmm(self.B, self.A), bias)
+        y = nn.functional.linear(rows, W, bias).addmm_(rows @ self.A.T, self.B.T)
+        return y.unflatten(0, x.shape[:-1])
+
+
+class Pretrained(nn.Module):
+    """One state for each word piece.
+
+    The markers' states are shared out among their window's pieces. So every state belongs to a
+    word, and yet the mean of the states points where the pretrained model's own mean does.
+    """
+
+    markers: Tensor
+
+    def __init__(self, model: Any, markers: Markers, config: Transformer) -> None:
+        super().__init__()
+        self.model = model.requires_grad_(False)
+        self.register_buffer("markers", torch.tensor([*markers.before, *markers.after]), False)
+        for name, module in list(model.named_modules()):
+            layer = next((int(part) for part in name.split(".") if part.isdecimal()), 0)
+            if isinstance(module, nn.Dropout):
+                module.p = config.dropout
+            if isinstance(module, nn.Linear) and layer >= (config.frozen_layers or 0):
+                model.set_submodule(name, LowRank(module, config.rank))
+
+    @torch.no_grad()
+    def shrink(self, share: float) -> None:
+        """Move back towards the pretrained weights: W + BA becomes W + share × BA."""
+        for module in self.modules():
+            if isinstance(module, LowRank):
+                module.B.mul_(share)
+
+    def embed(self, batch: PieceBatch) -> Tensor:
+        vectors: Tensor = self.model.get_input_embeddings()(batch.ids)
+        return vectors
+
+    def forward(self, vectors: Tensor, batch: PieceBatch) -> Tensor:
+        table = torch.cat([vectors, self.model.get_input_embeddings()(self.markers.long())])
+        states = []
+        for group in batch.groups:
+            present, is_marker = group >= 0, group >= len(vectors)
+            H = self.model(inputs_embeds=table[group], attention_mask=present.long())[0]
+            share = is_marker / (present & ~is_marker).sum(dim=1, keepdim=True)
+            states.append((H + share[:, None] @ H).flatten(0, 1))
+        return torch.cat(states).index_select(0, batch.place)  # [tokens, size]
