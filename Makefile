@@ -6,12 +6,12 @@ TOOL := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(t
 SPEC ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),environment.lock.yml,environment.yml)
 RUN := PATH="$(ENV)/bin:$$PATH" PYTHONNOUSERSITE=1
 
-.PHONY: figures test notebooks env lock
+.PHONY: figures test notebooks browser env lock
 
 figures: env
 	$(RUN) python -m semattn run --out .
 
-test: env
+test: env browser
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
@@ -25,6 +25,14 @@ notebooks: env
 	$(RUN) SEMATTN_QUIET=1 python -m pytest --nbval --nbval-current-env --nbval-cell-timeout 300 "$$copy"; \
 	test ! -e "$$copy/semattn-out/data/results" || { echo "Some records are not committed."; exit 1; }; \
 	diff -r -x '*.png' -x '*.pdf' figures "$$copy/semattn-out/figures"
+
+# The report is tested in Chromium, which conda-forge lacks. A bare Debian machine, where we are
+# root, gets it from apt. Anywhere else those tests skip unless it is installed.
+browser:
+	@if ! command -v chromedriver >/dev/null && command -v apt-get >/dev/null && [ "$$(id -u)" = 0 ]; then \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive \
+		apt-get install -qq --yes --no-install-recommends chromium chromium-driver >/dev/null; \
+	fi
 
 env: .conda/installed
 

@@ -20,8 +20,28 @@ def _run(args: argparse.Namespace) -> None:
 def _compare(args: argparse.Namespace) -> None:
     from semattn.show.terminal import comparison_text
 
-    found = semattn.load(args.model).compare(args.left, args.right)
-    print(comparison_text(found, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
+    print(comparison_text(semattn.load(args.model).compare(args.left, args.right), _colour()))
+
+
+def _explore(args: argparse.Namespace) -> None:
+    from semattn.exploration.folder import check_free
+    from semattn.show.terminal import topics_text
+
+    check_free(args.out, args.file)
+    found = semattn.explore(args.file, args.column, args.clusters, args.model)
+    found.save(args.out)
+    print(topics_text(found.contents))
+    print(f"\nOpen {args.out / 'report.html'} in a browser, or texts.csv in a spreadsheet.")
+
+
+def _search(args: argparse.Namespace) -> None:
+    from semattn.show.terminal import hits_text
+
+    print(hits_text(semattn.Exploration.load(args.folder).hits(args.query, args.top), _colour()))
+
+
+def _colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -52,13 +72,37 @@ def parser() -> argparse.ArgumentParser:
     )
     compare.add_argument("left", metavar="LEFT")
     compare.add_argument("right", metavar="RIGHT")
-    compare.add_argument(
-        "--model",
-        default="tree",
-        metavar="NAME",
-        help="a shipped model or a saved one's folder (default: %(default)s)",
-    )
     compare.set_defaults(command=_compare)
+
+    explore = commands.add_parser("explore", help="sort a file of texts into topics, with a report")
+    explore.add_argument(
+        "file", type=Path, metavar="FILE", help="CSV, TSV, xlsx, JSON Lines, or a text to a line"
+    )
+    explore.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="the folder for the results"
+    )
+    explore.add_argument(
+        "--column", metavar="NAME", help="the column of texts (default: the obvious one)"
+    )
+    explore.add_argument(
+        "--clusters", type=int, metavar="K", help="how many (default: chosen from the texts)"
+    )
+    explore.set_defaults(command=_explore)
+    for command in compare, explore:
+        command.add_argument(
+            "--model",
+            default="minilm",
+            metavar="NAME",
+            help="minilm (default), multilingual, tree, or a saved model's folder",
+        )
+
+    search = commands.add_parser("search", help="find texts by their meaning, after explore")
+    search.add_argument("folder", type=Path, metavar="DIR", help="the folder that explore wrote")
+    search.add_argument("query", metavar="QUERY")
+    search.add_argument(
+        "--top", type=int, default=10, metavar="N", help="how many (default: %(default)s)"
+    )
+    search.set_defaults(command=_search)
     return top
 
 

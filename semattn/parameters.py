@@ -13,7 +13,7 @@ from semattn.models.config import DEVICES
 
 NOTEBOOKS = STUDY / "notebooks"
 #: The types of the parameters whose default is None, where that is not text.
-OPTIONAL = {"epochs": int, "limit": int}
+OPTIONAL = {"epochs": int, "limit": int, "clusters": int}
 #: Whole numbers are counts, from 1, but for these.
 LEAST = {"seed": 0, "limit": 20, "clusters": 2, "size": 10, "lowest": -100, "highest": -99}
 _NAMES = {

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from semattn.model import Model
+from semattn.text.joint import term, unit
 from semattn.text.parsing import parse, tokenize
 from semattn.text.trees import depths
 from semattn.training import predict
@@ -38,7 +39,8 @@ class Probe:
         )
         features = None if self.features is None else self.features[rows]
         left = len(self.rights) + np.arange(len(rows))
-        return model.to_unit(predict.score(model.network, vectors, left, rows, features))
+        scores = predict.score(model.network, vectors, left, rows, features)
+        return model.to_unit(scores, clip=not model.is_cosine)  # Clipping would hide a change.
 
 
 def attention(probe: Probe) -> list[np.ndarray]:
@@ -100,3 +102,19 @@ def leave_one_out(probe: Probe) -> list[np.ndarray]:
     return np.split(
         np.abs(probe.scores(pairs.tolist(), kept) - probe.whole[pairs]), np.cumsum(sizes)[:-1]
     )
+
+
+def own_vector(probe: Probe) -> list[np.ndarray]:
+    """KeyBERT's method: the cosine of each word, read alone, with its whole text."""
+    terms = sorted({term(word) for words in probe.words for word in words})
+    own = dict(zip(terms, unit(probe.model.encode(terms)), strict=True))
+    return [
+        np.array([own[term(word)] @ vector for word in words])
+        for words, vector in zip(probe.words, unit(probe.model.encode(probe.lefts)), strict=True)
+    ]
+
+
+def share(probe: Probe) -> list[np.ndarray]:
+    """What each word adds to the pair's cosine: a row of the alignment, summed."""
+    rights = unit(probe.rights.cpu().numpy())
+    return [probe.model.shares(left) @ v for left, v in zip(probe.lefts, rights, strict=True)]

@@ -1,6 +1,7 @@
 """La's Figures 2 to 4: texts with their words marked, as images, which GitHub leaves whole."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
@@ -92,4 +93,21 @@ def cluster_topic(topic: Sequence[tuple[str, int]], members: Sequence[Json]) -> 
     sheet.rule()
     note = "Beside each topic word: how many of the cluster's summaries hold it."
     sheet.row([(note, 0, PAGE)], color=GREY)
+    return sheet.finish()
+
+
+@styled
+def labelled(heading: str, texts: Sequence[tuple[str, Spans]], margin: float) -> Figure:
+    """Marked texts, each beside its label. Of a long one, only the start is drawn."""
+    sheet = Sheet()
+    sheet.row([(heading, 0, margin - 8), ("Text", margin, PAGE)], weight="bold")
+    for label, spans in texts:
+        starts = accumulate((len(text) for text, _ in spans), initial=0)
+        shown = [
+            (t[: max(0, 400 - at)], level) for (t, level), at in zip(spans, starts, strict=False)
+        ]
+        cut = [(" […]", 0)] * (sum(len(text) for text, _ in spans) > 400)
+        sheet.rule()
+        sheet.row([(label, 0, margin - 8), (shown + cut, margin, PAGE)])
+    sheet.rule()
     return sheet.finish()

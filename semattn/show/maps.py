@@ -1,14 +1,17 @@
 """A clustered sample: its similarity matrix, and a map."""
 
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Circle, Rectangle
 
+from semattn.exploration import bubbles
 from semattn.show.sheet import width
-from semattn.show.style import GREY, INK, RED, WIDTH, panels, styled
+from semattn.show.style import GREY, INK, RED, SKY, WIDTH, panels, styled
+from semattn.show.terminal import printable
 from semattn.study.records import Json
 
 
@@ -80,4 +83,21 @@ def cluster_map(places: Sequence[Sequence[float]], clusters: Sequence[Json]) -> 
         box = {"boxstyle": "round,pad=0.25", "fc": "white", "ec": colour, "lw": 0.9}
         axes.plot(*np.stack([middle, spot]).T, color=colour, lw=0.7)
         axes.text(spot[0], spot[1], name, ha="center", va="center", size=7.5, color=INK, bbox=box)
+    return figure
+
+
+@styled
+def topic_circles(topics: Sequence[Json]) -> Figure:
+    """The map of an exploration's report. A circle too small for its label shows its number."""
+    figure = Figure(figsize=(WIDTH, WIDTH * bubbles.HEIGHT / bubbles.WIDTH))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, bubbles.WIDTH), ylim=(bubbles.HEIGHT, 0))
+    axes.axis("off")
+    for number, topic in enumerate(topics, 1):
+        x, y, radius = topic["circle"]
+        axes.add_patch(Circle((x, y), radius, fc="#DCECF6", ec=SKY, lw=0.7))
+        lines = textwrap.wrap(printable(topic["label"]), 11, break_long_words=False)
+        reach = np.hypot(max(width(line, size=1) for line in lines), len(lines))
+        size = min(10, 1.9 * radius * WIDTH * 72 / bubbles.WIDTH / reach)
+        text = "\n".join(lines) if size >= 5 else str(number)
+        axes.text(x, y, text, ha="center", va="center", size=size if size >= 5 else 6)
     return figure

@@ -58,6 +58,9 @@ def erasure(lab: Lab, configs: Sequence[Config], split: str, size: int) -> Json:
             "Gradient": scorers.gradient(probe),
             "Leave-one-out": scorers.leave_one_out(probe),
         }
+        if probe.model.is_cosine:
+            ways |= {"KeyBERT's method": scorers.own_vector(probe)}
+            ways |= {"Share of the cosine": scorers.share(probe)}
         runs.append({name: movements(probe, scores) for name, scores in ways.items()})
 
     found: Json = {"pairs": len(pairs)}

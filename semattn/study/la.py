@@ -20,7 +20,7 @@ from semattn.study.findings import (
 )
 from semattn.study.lab import Lab
 from semattn.study.records import Json
-from semattn.study.runs import advantage, curves, measure, run_all, seeded
+from semattn.study.runs import MEASURES, advantage, curves, measure, run_all, seeded
 
 BASELINE, LA = "Tree-LSTM (Tai et al.)", "Tree-LSTM with attention (La)"
 CODE, LITERAL = "The code's reading", "The text, read literally"
@@ -113,10 +113,9 @@ def baseline_table(lab: Lab, baseline: Tai, seeds: int) -> Table:
 
 def results_table(results: dict[str, list[Json]]) -> Table:
     theirs = {BASELINE: published.SICK["Tai"], LA: published.SICK["La"]}
-    names = {"pearson": "Pearson", "spearman": "Spearman", "mse": "MSE"}
     rows: dict[str, Row] = {
         model: {
-            **{names[m]: measure(runs, "test", m, theirs[model].get(m)) for m in names},
+            **{MEASURES[m]: measure(runs, "test", m, theirs[model].get(m)) for m in MEASURES},
             "Parameters": count(runs[0]["parameters"]),
         }
         for model, runs in results.items()

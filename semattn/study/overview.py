@@ -65,10 +65,6 @@ def table(found: Sequence[Verdicts]) -> Table:
     return Table(" ".join(["The claims of both papers, and our verdicts.", *notes]), "Claim", rows)
 
 
-def _published(cell: Cell) -> str:
-    return "" if cell.published is None else cell.number(cell.published)
-
-
 def _markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
@@ -78,7 +74,7 @@ def listed(found: Sequence[Verdicts], *numbers: str) -> str:
     rows = [
         [
             claim.statement,
-            _published(claim.ours),
+            claim.ours.theirs,
             str(claim.ours),
             f"**{claim.verdict}**",
             f"[{each.notebook[:2]}]({each.notebook}.ipynb) {each.note}".strip(),
@@ -92,7 +88,7 @@ def listed(found: Sequence[Verdicts], *numbers: str) -> str:
 
 def headline(found: Sequence[Verdicts]) -> str:
     rows = [
-        [f"[{c.headline}](notebooks/{each.notebook}.ipynb)", _published(c.ours), str(c.ours)]
+        [f"[{c.headline}](notebooks/{each.notebook}.ipynb)", c.ours.theirs, str(c.ours)]
         for each in found
         for c in each.claims
         if c.headline

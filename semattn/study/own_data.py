@@ -8,7 +8,8 @@ from semattn.models.config import La, Zhuang
 from semattn.study.findings import Row, Table, count
 from semattn.study.lab import Lab
 from semattn.study.records import Json
-from semattn.study.runs import measure, trained
+from semattn.study.runs import MEASURES, measure, trained
+from semattn.study.sick import SPLIT_NAMES
 from semattn.text.vectors import BUILT_IN, load_vectors
 
 
@@ -22,11 +23,15 @@ def configure(
     if pairs:
         config = replace(config, data=_absolute(pairs), lowest=lowest, highest=highest)
     if vectors:
-        config = replace(config, vectors=vectors if vectors in BUILT_IN else _absolute(vectors))
+        config = replace(config, vectors=vectors_name(vectors))
     if vectors and vectors != "random" and isinstance(config, Zhuang):
         size = load_vectors(config.vectors).size
         config = replace(config, dimensions=min(config.dimensions, size))
     return config
+
+
+def vectors_name(name: str) -> str:
+    return name if name in BUILT_IN else _absolute(name)
 
 
 def _absolute(path: str) -> str:
@@ -34,12 +39,10 @@ def _absolute(path: str) -> str:
 
 
 def scores_table(results: list[Json]) -> Table:
-    names = {"pearson": "Pearson", "spearman": "Spearman", "mse": "MSE"}
-    labels = {"dev": "Development", "test": "Test"}
     rows: dict[str, Row] = {
-        labels.get(split, f"Track {split}"): {
+        SPLIT_NAMES.get(split, f"Track {split}"): {
             "Pairs": count(len(scores)),
-            **{label: measure(results, split, name) for name, label in names.items()},
+            **{label: measure(results, split, name) for name, label in MEASURES.items()},
         }
         for split, scores in results[0]["predictions"].items()
     }

@@ -50,21 +50,24 @@ def example(group: str, mended: bool) -> tuple[torch.Tensor, dict[str, float]]:
 def table1() -> Table:
     """The paper's layout, with the misprinted entry mended and marked."""
     rows: dict[str, Row] = {}
-    for group in published.TABLE1:
+    lines: dict[str, list[str]] = {}
+    for group, theirs in published.TABLE1.items():
         p, measures = example(group, mended=True)
-        for j, gold in enumerate(published.TABLE1_GOLD):
-            column = f"{group}, gold {gold:g}"
+        for j, (gold, name) in enumerate(zip(published.TABLE1_GOLD, measures, strict=True)):
+            mean = float(p[j] @ torch.arange(6.0).double())
+            expected = Cell([mean], published.TABLE1_EXPECTED[group][j], digits=2)
+            measured = Cell([measures[name]], theirs[name], digits=3)
+            rows.setdefault("E[S]", {})[f"{group}, gold {gold:g}"] = expected
+            rows.setdefault(name, {})[f"Group {group}"] = measured
+            column = {"Group": "" if j else group, "Gold score": f"{gold:g}"}
             for i in range(6):
-                mark = "*" if (group, j, i) == MISPRINT else ""
-                rows.setdefault(f"P(S = {i})", {})[column] = f"{p[j, i]:g}{mark}"
-            rows.setdefault("E[S]", {})[column] = Cell(
-                [float(p[j] @ torch.arange(6.0).double())], digits=2
-            )
-        for name, value in measures.items():
-            cell = Cell([value], published.TABLE1[group][name], digits=3)
-            rows.setdefault(name, {})[f"Group {group}"] = cell
+                column[f"P(S = {i})"] = f"{p[j, i]:g}{'*' * ((group, j, i) == MISPRINT)}"
+            column |= {"E[S]": str(expected), "": name}
+            column |= {"Published": measured.theirs, "Ours": str(measured)}
+            for label, text in column.items():
+                lines.setdefault(label, [label]).append(text)
     caption = "Lower MSE and KLD need not mean higher PCC. *Misprinted in the paper as 0.0."
-    return Table(caption, "", rows)
+    return Table(caption, "", rows, list(lines.values()))
 
 
 def misprint_table() -> Table:

@@ -1,0 +1,100 @@
+"""Which three words say what a text says? Encode them alone, and compare that with the text."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from semattn.models.config import Config
+from semattn.study import intents
+from semattn.study.bootstrap import interval, mean_draws
+from semattn.study.findings import Claim, Interval, Row, Table, estimate, holds_if_positive
+from semattn.study.lab import Lab
+from semattn.study.records import Json, step
+from semattn.study.runs import trained
+from semattn.text import corpora, joint
+from semattn.text.summaries import best_places, spelt_out
+
+if TYPE_CHECKING:
+    from semattn.model import Model
+
+K = 3
+KEYBERT, KEYBERT_ANY = "KeyBERT's method, with its stop words", "KeyBERT's method, on every word"
+SUMMED, READ = "Jointly, by summed vectors", "Jointly, best of eight encoded"
+
+
+def _keybert(words: Sequence[str], scores: np.ndarray, stop: frozenset[str]) -> list[int]:
+    """The distinct words whose own vectors are closest, with no care for negations."""
+    first = {word.lower(): i for i, word in reversed(list(enumerate(words)))}
+    places = [i for word, i in first.items() if word[0].isalnum() and word not in stop]
+    return sorted(sorted(places, key=lambda i: -scores[i])[:K])
+
+
+def choices(model: "Model", texts: list[str]) -> tuple[list[list[str]], dict[str, list[list[int]]]]:
+    """Each text's words, and the places of the three that each method takes."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    from semattn.exploration import scorers
+
+    probe = scorers.Probe(model, texts, texts)  # Each text is compared with itself.
+    words, vectors = probe.words, joint.unit(model.encode(texts))
+    alone = scorers.own_vector(probe)
+    ways = {
+        "Chance": scorers.chance(probe),
+        "IDF": scorers.idf(probe, corpora.banking77("train")[0]),
+        "Attention": scorers.attention(probe),
+        "Share of the cosine": scorers.share(probe),
+        "Leave-one-out": scorers.leave_one_out(probe),
+        "The word's own vector": alone,
+    }
+    found = {name: list(map(best_places, words, s, [K] * len(s))) for name, s in ways.items()}
+    for name, stop in {KEYBERT: ENGLISH_STOP_WORDS, KEYBERT_ANY: frozenset()}.items():
+        found[name] = [_keybert(*each, stop) for each in zip(words, alone, strict=True)]
+    own = joint.word_vectors(words, model.encode)
+    found[SUMMED] = [joint.by_sum(*each, own, K)[0] for each in zip(words, vectors, strict=True)]
+    found[READ] = joint.by_reading(words, vectors, model.encode, K)
+    return words, found
+
+
+@step(version=1, corpora=("banking77",))
+def summary_closeness(lab: Lab, config: Config, split: str, size: int) -> Json:
+    model = trained(lab, config)
+    texts = [text for text in intents.sample(split, size)[0] if len(text.split()) > 1]
+    words, found = choices(model, texts)
+    summaries = {
+        name: [
+            " ".join(spelt_out(w[i]) for i in p) or "." for w, p in zip(words, each, strict=True)
+        ]
+        for name, each in found.items()
+    }
+    distinct = sorted({*texts, *(summary for each in summaries.values() for summary in each)})
+    vector = dict(zip(distinct, joint.unit(model.encode(distinct)), strict=True))
+    draws = {
+        name: mean_draws([vector[a] @ vector[b] for a, b in zip(texts, each, strict=True)])
+        for name, each in summaries.items()
+    }
+    return {
+        name: {"cosine": interval(each), "lead": interval(draws[READ] - each)}
+        for name, each in draws.items()
+    }
+
+
+def table(columns: dict[str, Json]) -> Table:
+    rows: dict[str, Row] = {}
+    for column, found in columns.items():
+        for name, each in found.items():
+            rows.setdefault(name, {})[column] = estimate(Interval.of(each["cosine"]))
+    caption = "The cosine of a three-word summary with its Banking77 text, with 95% intervals."
+    return Table(caption, "Words chosen by", rows)
+
+
+def claim(model: str, found: Json) -> Claim:
+    usual, strongest = (Interval.of(found[name]["lead"]) for name in (KEYBERT, KEYBERT_ANY))
+    weakest = min(usual, strongest)
+    return Claim(
+        f"Three words that are chosen jointly beat KeyBERT's method ({model}).",
+        holds_if_positive(weakest),
+        f"The lead is {usual:+.3f} over that method with its stop words, and {strongest:+.3f} "
+        "when it may take any word.",
+        estimate(weakest),
+    )

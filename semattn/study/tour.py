@@ -1,0 +1,103 @@
+"""What the notebook on exploring shows: a digest of an exploration, and a test of its clusters."""
+
+import json
+import re
+from html import unescape
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import semattn
+from semattn.exploration.contents import pieces
+from semattn.study import intents
+from semattn.study.findings import Cell, Row, Table, count
+from semattn.study.lab import Lab
+from semattn.study.records import Json, step
+from semattn.study.retrieval import ask
+from semattn.text.resources import nltk_folder
+
+if TYPE_CHECKING:
+    from semattn.explorer import Exploration
+
+
+def tweets(size: int) -> list[str]:
+    """NLTK's sample from an evening of the UK's 2015 election, with no links or @names."""
+    path = nltk_folder("corpora/twitter_samples") / "tweets.20150430-223406.json"
+    with path.open(encoding="utf-8") as lines:
+        posts = [json.loads(line) for line in lines]
+    texts = (unescape(post["text"]) for post in posts if "retweeted_status" not in post)
+    cleaned = (" ".join(re.sub(r"https?:\S*|\.?@\w+:?", " ", text).split()) for text in texts)
+    return [text for text in cleaned if text][:size]
+
+
+def digest(found: "Exploration", query: str) -> Json:
+    contents = found.contents
+    typical = [topic.members[0] for topic in contents.topics[:5]]
+    return {
+        "rows": len(contents.rows),
+        "distinct": len(contents.texts),
+        "topics": [vars(topic) | {"members": len(topic.members)} for topic in contents.topics],
+        "typical": [pieces(contents.texts[i], contents.marks[i]) for i in typical],
+        "hits": [{"score": hit.score, "spans": hit.spans} for hit in found.hits(query, 5)],
+    }
+
+
+@step(version=1)
+def explored_tweets(
+    lab: Lab, model: str, weights: str, size: int, clusters: int | None, query: str
+) -> Json:
+    return digest(semattn.explore(tweets(size), None, clusters, model, lab.device), query)
+
+
+def look(
+    lab: Lab,
+    file: str | None,
+    column: str | None,
+    clusters: int | None,
+    model: str,
+    query: str,
+    size: int,
+    folder: Path,
+) -> Json:
+    """The tweets come from a record. A user's file, or a rerun, is explored and saved."""
+    if not (file or lab.rerun):
+        return ask(lab, explored_tweets, model, size=size, clusters=clusters, query=query)
+    from semattn.exploration.folder import check_free
+
+    check_free(folder, Path(file) if file else None)
+    found = semattn.explore(file or tweets(size), column, clusters, model, lab.device)
+    found.save(folder)
+    return digest(found, query) | {"saved": True}
+
+
+def topics_table(seen: Json, most: int = 15) -> Table:
+    rows: dict[str, Row] = {
+        str(number): {
+            "Topic": topic["label"],
+            "Texts": count(topic["size"]),
+            "Keywords": ", ".join(topic["keywords"][:6]),
+        }
+        for number, topic in enumerate(seen["topics"][:most], 1)
+    }
+    return Table(f"The largest {len(rows)} of {len(seen['topics'])} topics.", "Cluster", rows)
+
+
+@step(version=1, corpora=("banking77",))
+def explored_intents(lab: Lab, model: str, weights: str, size: int | None, told: bool) -> Json:
+    """`explore` on Banking77's test file, when it is told the number of intents or is not."""
+    texts, truth = intents.sample("test", size)
+    found = semattn.explore(texts, None, len(set(truth)) if told else None, model, lab.device)
+    clusters = found.texts["cluster"]
+    return intents.match(clusters.to_numpy(int), truth) | {"unassigned": clusters.isna().sum()}
+
+
+def intents_table(lab: Lab, model: str, size: int | None) -> Table:
+    rows: dict[str, Row] = {}
+    for label, told in {"Given": True, "Chosen from the texts": False}.items():
+        found = ask(lab, explored_intents, model, size=size, told=told)
+        rows[label] = {
+            "Clusters": count(found["clusters"]),
+            "NMI": Cell([found["nmi"]], digits=3),
+            "Accuracy": Cell([found["accuracy"]], digits=3),
+            "Unassigned": count(found["unassigned"]),
+        }
+    return Table("Clusters against intents, on Banking77's test file.", "The number", rows)

@@ -1,0 +1,72 @@
+"""`semattn explore` beside BERTopic, as whole processes, on Banking77's 10,003 training texts.
+
+Both start from one CSV file and all-MiniLM-L6-v2, with their defaults. We also write summaries, a
+search index and a report, and BERTopic only its labels. A small run of each comes first, so that
+neither is timed for a download or for compiling what it can keep.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+from common import peer_folder
+
+from semattn.models.config import MINILM
+from semattn.study import intents
+
+PEER = """
+import sys
+import pandas as pd
+from bertopic import BERTopic
+from sentence_transformers import SentenceTransformer
+
+source, out, encoder = sys.argv[1:]
+table = pd.read_csv(source)
+model = BERTopic(embedding_model=SentenceTransformer(encoder))
+table["cluster"] = model.fit_transform(table["text"].tolist())[0]
+table.to_csv(f"{out}/texts.csv")
+"""
+PACKAGES = "bertopic==0.17.4", "sentence-transformers==6.3.0", "umap-learn==0.6.1"
+PACKAGES += "hdbscan==0.8.44", "plotly==7.3.0"
+
+
+def contest(texts, folder):
+    """Each side's seconds, and its cluster for each text."""
+    source, found = folder / "input.csv", {}
+    pd.DataFrame({"text": texts}).to_csv(source, index=False)
+    peer_env = os.environ | {"PYTHONPATH": peer_folder("bertopic", *PACKAGES)}
+    for name in ("semattn", "BERTopic"):
+        out = Path(tempfile.mkdtemp(dir=folder))
+        ours = ["-m", "semattn", "explore", source, "--out", out], os.environ
+        arguments, env = (
+            ours if name == "semattn" else (["-c", PEER, source, out, MINILM], peer_env)
+        )
+        print(f"{name}, {len(texts):,} texts", file=sys.stderr)
+        start = time.perf_counter()
+        subprocess.run([sys.executable, *arguments], env=env, check=True, stdout=subprocess.DEVNULL)
+        found[name] = time.perf_counter() - start, pd.read_csv(out / "texts.csv")["cluster"]
+    return found
+
+
+def main():
+    texts, truth = intents.sample("train", None)
+    with tempfile.TemporaryDirectory() as folder:
+        contest(texts[::50], Path(folder))
+        found = contest(texts, Path(folder))
+    for name, (seconds, clusters) in found.items():
+        match, placed = intents.match(clusters, truth), clusters >= 0
+        alone = intents.match(clusters[placed], list(pd.Series(truth)[placed]))
+        print(
+            f"{name}: {seconds:.0f} s, {alone['clusters']} clusters, NMI {match['nmi']:.3f}, "
+            f"accuracy {match['accuracy']:.3f}, {1 - placed.mean():.0%} unassigned "
+            f"(NMI {alone['nmi']:.3f} without those)"
+        )
+    print(f"ratio {found['BERTopic'][0] / found['semattn'][0]:.2f}")
+
+
+if __name__ == "__main__":
+    main()
