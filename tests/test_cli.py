@@ -13,7 +13,7 @@ from semattn.cli import main
 from semattn.files import STUDY
 
 #: Small enough for CI. Each notebook takes those that it has.
-TINY = {"seeds": "2", "ablation_seeds": "1", "trials": "1", "epochs": "1", "limit": "40"}
+TINY = {"seeds": "2", "ablation_seeds": "1", "tree_seeds": "2", "trials": "1", "epochs": "1", "limit": "40"}
 TINY |= {"rates": "1e-4", "size": "30", "clusters": "3", "device": "cpu"}
 NOTEBOOKS = sorted(parameters.NOTEBOOKS.glob("*.ipynb"))
 
@@ -79,7 +79,9 @@ def test_a_committed_notebook_is_clean_and_was_run(path):
 @pytest.mark.parametrize(
     "path", [p for p in NOTEBOOKS if TINY.keys() & parameters.defaults(p)], ids=lambda p: p.stem
 )
-def test_a_notebook_reruns_at_a_tiny_size(path, tmp_path):
+def test_a_notebook_reruns_at_a_tiny_size(path, tmp_path, request):
+    if path.stem[:2] in ("08", "09", "10"):
+        request.getfixturevalue("minilm")  # These need the model hub.
     before, own = committed(), parameters.defaults(path)
     running.run([path.name], {name: TINY[name] for name in TINY if name in own}, tmp_path)
     made = [json.loads(p.read_text()) for p in tmp_path.glob("data/results/*/*.json")]
@@ -99,3 +101,11 @@ def test_plain_papermill_trains_on_a_users_files(paper, pair_file, vector_file, 
     model = semattn.load(tmp_path / "semattn-out" / "model")
     assert model.config.epochs == 2 and model.config.vectors == str(vector_file)
     assert 0 <= model.similarity("the dog runs", "a dog runs")[0] <= 1
+
+
+def test_the_notebook_explores_a_users_file(minilm, tmp_path):
+    rows = ["id;Answer", "1;It cost $5 to $10", "2;", "3;The driver was late", "4;a_b & c%"]
+    (tmp_path / "answers.csv").write_text("\n".join(rows))
+    running.run(["10"], {"file": str(tmp_path / "answers.csv")}, tmp_path / "out")
+    found = semattn.Exploration.load(tmp_path / "out/exploration")
+    assert found.texts["id"].tolist() == ["1", "2", "3", "4"]

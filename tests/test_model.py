@@ -11,7 +11,8 @@ from semattn import SemattnError
 from semattn.model import Model
 from semattn.models.assembly import assemble
 from semattn.models.folders import SHIPPED
-from semattn.study import runs
+from semattn.study import beyond, runs
+from semattn.study.lab import COMMITTED, Lab
 from semattn.text import corpora
 from semattn.text.parsing import parse
 from semattn.training.metrics import pearson
@@ -28,6 +29,22 @@ def model(request, tree, small):
 def test_the_shipped_model_scores_as_published(tree):
     lefts, rights, gold, _ = zip(*corpora.sick("test"), strict=True)
     assert pearson(tree.similarity(lefts, rights), gold) >= 0.865
+
+
+@pytest.mark.corpus
+@pytest.mark.parametrize("name", beyond.SHIPPED)
+def test_a_shipped_transformer_gives_its_recorded_scores(name, minilm):
+    model, config = semattn.load(name, "cpu"), beyond.SHIPPED[name]
+    recorded = runs.predictions(Lab(COMMITTED), [config], "test")[0, :100]
+    lefts, rights, *_ = zip(*corpora.stsb("test")[:100], strict=True)
+    assert model.config == config
+    np.testing.assert_allclose(5 * model.similarity(lefts, rights), recorded.clip(0, 5), atol=2e-3)
+
+
+def test_the_multilingual_model_needs_no_translation(minilm):
+    others = ["Un hombre toca la guitarra", "رجل يعزف على الجيتار", "Una mujer corta cebollas"]
+    scores = semattn.load("multilingual", "cpu").similarity(["A man plays the guitar"] * 3, others)
+    assert min(scores[:2]) > 0.8 and scores[2] < 0.2
 
 
 def test_shipped_models_are_small():

@@ -5,6 +5,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+import semattn
+from semattn.exploration import labels
 from semattn.text import joint
 
 NOUNS = ["apple", "bridge", "cloud", "door", "engine", "forest"]
@@ -40,3 +42,13 @@ def test_the_default_model_summarises(minilm):
     assert minilm.summarize("it is") == []
     found = minilm.summarize("Could you please tell me why my card payment was declined today?")
     assert {"card", "declined"} < {*found}
+
+
+def test_a_negated_word_is_not_passed_over_for_a_filler(minilm):
+    found = semattn.explore(["My card has not arrived yet."], device="cpu")
+    assert found.texts["summary"][0] == "card not arrived"
+
+
+def test_a_phrase_keeps_its_negation_and_its_particle():
+    found = set(labels.phrases(["I", "ca", "n't", "top", "up", "my", "card", ",", "sadly"]))
+    assert found == {("not", "top", "up"), ("card",), ("sadly",)}

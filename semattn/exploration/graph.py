@@ -12,6 +12,8 @@ from semattn.text.joint import unit
 #: Up to this many texts, an exact search is quicker than compiling the approximate one.
 EXACT = 40_000
 NEIGHBOURS = 20
+#: Eigenvectors for each cluster, of which the last count least. Texts for Ward's merging.
+AXES, SAMPLE = 1.6, 5000
 #: A group counts as a cluster if about this share of its ties stays within it.
 COHESION = 0.8
 #: The most clusters that are chosen, and the most that can be asked for.
@@ -67,23 +69,33 @@ def spectrum(ties: sparse.csr_array, size: int) -> tuple[np.ndarray, np.ndarray]
 
 def cluster(vectors: np.ndarray, count: int | None = None) -> np.ndarray:
     """A cluster for each row, numbered from 0 with no gaps."""
-    from sklearn.cluster import KMeans
-    from threadpoolctl import threadpool_limits
-
     n = len(vectors)
     check_count(count, n)
     if count == n:
         return np.arange(n)
     if count == 1 or (count is None and n < 4):
         return np.zeros(n, dtype=int)
-    most = count or min(MOST_CHOSEN, int(2 * n**0.5), n // 2)
-    values, axes = spectrum(affinities(centred(vectors)), min(n, int(1.6 * most) + 1))
+    points, most = centred(vectors), count or min(MOST_CHOSEN, int(2 * n**0.5), n // 2)
+    values, axes = spectrum(affinities(points), min(n, int(AXES * most) + 1))
     count = count or int(np.clip((values > COHESION).sum(), min(most, n**0.5 // 2), most))
-    used = min(len(values), int(1.6 * count) + 1)
-    places = unit(axes[:, :used] * (values[:used] - values[used - 1] + 1e-4))
-    # On several threads, k-means adds its sums up in an order that varies.
+    used = min(len(values), int(AXES * count) + 1)
+    return partition(unit(axes[:, :used] * (values[:used] - values[used - 1] + 1e-4)), points, count)
+
+
+def partition(places: np.ndarray, points: np.ndarray, count: int) -> np.ndarray:
+    """k-means on the spectral `places`. It starts from Ward's merging of neighbours in a sample,
+    which finds better clusters than random starts do, and varies less."""
+    from sklearn.cluster import AgglomerativeClustering, KMeans
+    from threadpoolctl import threadpool_limits
+
+    rows = np.sort(np.random.default_rng(0).permutation(len(places))[:SAMPLE])
+    ward = AgglomerativeClustering(count, connectivity=affinities(points[rows]))
+    # On several threads, k-means adds its sums up in an order that varies. The warnings are of a
+    # graph in parts, and of equal points, and neither does harm.
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        labels = KMeans(count, n_init=5 if n < 5000 else 1, random_state=0).fit_predict(places)
+        merged = ward.fit_predict(places[rows])
+        starts = np.array([places[rows[merged == number]].mean(axis=0) for number in range(count)])
+        labels = KMeans(count, init=starts, n_init=1).fit_predict(places)
     return np.unique(labels, return_inverse=True)[1]
 
 

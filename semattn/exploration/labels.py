@@ -16,22 +16,26 @@ from semattn.text.summaries import is_content
 KEYWORDS, CANDIDATES, LABEL_WORDS = 8, 10, 5
 #: A label takes a second phrase only if that raises its cosine with the cluster by this much.
 WORTH_ADDING = 0.02
+PARTICLES = "up", "down", "out", "off"
 type Phrase = tuple[str, ...]
 #: The words of each of a cluster's texts, and how many rows hold it.
 type Members = Sequence[tuple[Sequence[Word], int]]
 
 
 def phrases(words: Sequence[str]) -> Iterator[Phrase]:
-    """Runs of up to three words that start and end on a content word, and keep their negation."""
-    terms, content = [term(word) for word in words], [is_content(word) for word in words]
-    for i in (i for i, flag in enumerate(content) if flag):
-        if i and terms[i - 1] in NEGATIONS:
-            continue
+    """Runs of up to three words that start and end on a content word. A run keeps the negation
+    before it, and the particle after it, as in "not top up"."""
+    terms, content = [*map(term, words), ""], [is_content(word) for word in words]
+    for i in (i for i, flag in enumerate(content) if flag and terms[i - 1] not in NEGATIONS):
         for j in range(i, min(i + 3, len(words))):
             if not (content[j] or terms[j].isalpha()):
                 break
             if content[j] and terms[j] not in NEGATIONS:
-                yield tuple(terms[i : j + 1])
+                yield tuple(terms[i : j + 1 + (terms[j + 1] in PARTICLES)])
+
+
+def is_keyword(phrase: Phrase) -> bool:
+    return sum(word not in NEGATIONS and word not in PARTICLES for word in phrase) == 1
 
 
 def distinctive(clusters: Sequence[Members]) -> list[list[Phrase]]:
@@ -93,6 +97,6 @@ def name_clusters(
     for each, shortlist, example, centre in zip(ranked, shortlists, examples, centres, strict=True):
         name = label({p: vectors[p] for p in shortlist}, centre, taken) or quoted(example, taken)
         taken.add(name)
-        keywords = [p for p in each if len(p) == 1 or (len(p) == 2 and p[0] in NEGATIONS)]
+        keywords = [phrase for phrase in each if is_keyword(phrase)]
         named.append((name, [" ".join(p) for p in keywords[:KEYWORDS]]))
     return named

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import semattn
 from semattn.models.config import MULTILINGUAL, La, Transformer
 from semattn.study import leaderboard, published
 from semattn.study.findings import (
@@ -16,6 +17,7 @@ from semattn.study.findings import (
     holds_if_positive,
 )
 from semattn.study.lab import Lab
+from semattn.study.records import Json, rounded, step
 from semattn.study.runs import MEASURES, advantage, measure, run, run_all
 from semattn.study.systems import intent_clusters
 
@@ -69,6 +71,14 @@ def sick_table(lab: Lab, groups: Mapping[str, Sequence[La | Transformer]]) -> Ta
     return Table("SICK's test pairs.", "Model", rows)
 
 
+@step(version=1)
+def aligned(lab: Lab, model: str, weights: str, left: str, right: str) -> Json:
+    """A comparison as a record, so that its figure is drawn again with no download."""
+    found = semattn.load(model, lab.device).compare(left, right)
+    words = {side: [word.text for word in getattr(found, side).words] for side in ("left", "right")}
+    return words | {"parts": rounded(found.alignment, 5), "score": found.score}
+
+
 def head_claim(lab: Lab, pair: Sequence[La], cosine: Sequence[La]) -> Claim:
     lead = advantage(lab, pair, cosine, "test")
     return Claim(
@@ -81,19 +91,14 @@ def head_claim(lab: Lab, pair: Sequence[La], cosine: Sequence[La]) -> Claim:
 
 def transfer_claim(lab: Lab, ours: Sequence[Transformer], tree: Sequence[La]) -> Claim:
     lead, cited = advantage(lab, ours, tree, "test"), published.SICK["InferSent"]["pearson"]
+    cell = measure(lab.results(run, [{"config": c} for c in ours]), "test", published=cited)
     return Claim(
         "Transfer learning would beat La's model, and the best score that the paper cites.",
-        holds_if_positive(lead)
-        if (cell := _test(lab, ours, cited)).mean > cited
-        else "does not hold",
+        holds_if_positive(lead) if cell.mean > cited else "does not hold",
         f"MiniLM has {cell} on SICK, against InferSent's {cited}. It leads La's by {lead:+.4f}.",
         cell,
         "SICK: MiniLM with attention, beside InferSent",
     )
-
-
-def _test(lab: Lab, configs: Sequence[Transformer], theirs: float | None = None) -> Cell:
-    return measure(run_all(lab, {"": configs})[""], "test", published=theirs)
 
 
 def default_claim(board: Table, ours: str, untuned: str) -> Claim:

@@ -35,6 +35,11 @@ def all_pairs_time(lab: Lab, config: Config, sizes: Sequence[int]) -> Json:
     return {"sizes": list(sizes), "seconds": [timed(call, lab.device)[1] for call in calls]}
 
 
+def doublings(lab: Lab, config: Config, most: int) -> Json:
+    sizes = sorted({max(2, most >> halvings) for halvings in range(5)})
+    return lab.result(all_pairs_time, config=config, sizes=sizes)
+
+
 def claim(pair_head: Json, cosine: Json) -> Claim:
     """It holds if the last doubling of n more than triples the pair head's time."""
     slow, quick = pair_head["seconds"], cosine["seconds"]

@@ -8,6 +8,7 @@ from math import sqrt
 
 import numpy as np
 
+from semattn.text.resources import NEGATIONS
 from semattn.text.summaries import is_content, spelt_out, units
 
 type Encoder = Callable[[list[str]], np.ndarray]
@@ -47,7 +48,8 @@ def by_sum(
     products = (table @ table.T).tolist()
 
     def closeness(chosen: frozenset[str]) -> float:
-        terms = sorted(chosen)
+        # A negation's own vector is unlike any text's, and would keep its word out.
+        terms = sorted(chosen - NEGATIONS)
         length = sum(products[row[a]][row[b]] for a in terms for b in terms)
         return sum(dots[word] for word in terms) / sqrt(max(length, 1e-12))
 
