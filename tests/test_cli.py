@@ -13,7 +13,14 @@ from semattn.cli import main
 from semattn.files import STUDY
 
 #: Small enough for CI. Each notebook takes those that it has.
-TINY = {"seeds": "2", "ablation_seeds": "1", "tree_seeds": "2", "trials": "1", "epochs": "1", "limit": "40"}
+TINY = {
+    "seeds": "2",
+    "ablation_seeds": "1",
+    "tree_seeds": "2",
+    "trials": "1",
+    "epochs": "1",
+    "limit": "40",
+}
 TINY |= {"rates": "1e-4", "size": "30", "clusters": "3", "device": "cpu"}
 NOTEBOOKS = sorted(parameters.NOTEBOOKS.glob("*.ipynb"))
 

@@ -28,6 +28,22 @@ def test_a_model_of_format_1_gives_the_scores_that_it_gave(kind):
     assert scores == pytest.approx(expected[kind], abs=1e-4)
 
 
+def test_a_transformer_of_format_1_gives_the_scores_that_it_gave(monkeypatch):
+    monkeypatch.chdir(FIXTURES / "model-1")  # Its encoder is the folder `bert`.
+    expected = json.loads(Path("transformer-scores.json").read_text())
+    scores = semattn.load("transformer").similarity(*expected["pairs"])
+    assert scores == pytest.approx(expected["scores"], abs=1e-4)
+
+
+def test_an_exploration_of_format_1_opens_whole_and_can_be_searched(minilm, tmp_path):
+    found = semattn.Exploration.load(FIXTURES / "exploration-1")
+    found.save(tmp_path)
+    for name in ("texts.csv", "topics.csv"):
+        saved = FIXTURES / "exploration-1" / name
+        assert (tmp_path / name).read_text("utf-8") == saved.read_text("utf-8")
+    assert found.search("it costs a lot", top=2)["id"].sort_values().tolist() == ["004", "005"]
+
+
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [

@@ -79,7 +79,9 @@ def cluster(vectors: np.ndarray, count: int | None = None) -> np.ndarray:
     values, axes = spectrum(affinities(points), min(n, int(AXES * most) + 1))
     count = count or int(np.clip((values > COHESION).sum(), min(most, n**0.5 // 2), most))
     used = min(len(values), int(AXES * count) + 1)
-    return partition(unit(axes[:, :used] * (values[:used] - values[used - 1] + 1e-4)), points, count)
+    return partition(
+        unit(axes[:, :used] * (values[:used] - values[used - 1] + 1e-4)), points, count
+    )
 
 
 def partition(places: np.ndarray, points: np.ndarray, count: int) -> np.ndarray:

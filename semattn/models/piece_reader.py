@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import batched, pairwise
 from typing import Any
 
 from semattn.models.readers import Reading
@@ -30,15 +30,22 @@ def align(text: str, spans: Sequence[tuple[int, int]]) -> tuple[list[Word], list
     return words, [bisect_right(ends, (start + end) // 2) for start, end in spans]
 
 
+def _tokenized(tokenizer: Any, texts: Sequence[str]) -> Iterator[Any]:
+    """A few thousand at a time, because the tokenizer's own results are bulky."""
+    for some in batched(texts, 4096):
+        yield from tokenizer.encode_batch(some, add_special_tokens=False)
+
+
 class PieceReading(Reading):
     """Finds the words only if they are asked for. Scoring and encoding need none."""
 
-    def __init__(self, pieces: Pieces, typed: Sequence[str], spans: list[Any]) -> None:
-        self.texts, self.typed, self.spans = pieces, typed, spans
+    def __init__(self, pieces: Pieces, typed: Sequence[str], tokenizer: Any) -> None:
+        self.texts, self.typed, self.tokenizer = pieces, typed, tokenizer
 
     @cached_property
     def _aligned(self) -> list[tuple[list[Word], list[int]]]:
-        return [align(text, spans) for text, spans in zip(self.typed, self.spans, strict=True)]
+        found = zip(self.typed, _tokenized(self.tokenizer, self.typed), strict=True)
+        return [align(text, each.offsets or [(0, 0)]) for text, each in found]
 
     @cached_property
     def words(self) -> list[list[Word]]:  # type: ignore[override]
@@ -60,7 +67,6 @@ class PieceReader:
         self.markers = Markers(probe.ids[:first], probe.ids[last:])
 
     def read(self, texts: Sequence[str], share: bool = True) -> Reading:
-        found = self.tokenizer.encode_batch(list(texts), add_special_tokens=False)
         # A text of nothing but invisible characters has no pieces, and counts as an unknown word.
-        pieces = Pieces([each.ids or [self.unknown] for each in found], self.markers)
-        return PieceReading(pieces, texts, [each.offsets or [(0, 0)] for each in found])
+        ids = [each.ids or [self.unknown] for each in _tokenized(self.tokenizer, texts)]
+        return PieceReading(Pieces(ids, self.markers), texts, self.tokenizer)

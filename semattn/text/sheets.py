@@ -60,7 +60,10 @@ def decode(content: bytes, path: Path) -> str:
     if "\0" in text:
         text = _decode_legacy(content)
     if "\0" in text:
-        raise SemattnError(f"{path} is not text. Save it as .xlsx, or as .csv in UTF-8.")
+        raise SemattnError(
+            f"{path} is not text: it has NUL bytes, or no known encoding. "
+            "Save it as .xlsx, or as .csv in UTF-8."
+        )
     text = re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").removesuffix("\x1a"))
     if not text.strip():
         raise SemattnError(f"{path} is empty.")
