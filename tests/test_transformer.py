@@ -14,6 +14,7 @@ from safetensors.torch import load_file, save_file
 
 import semattn
 from semattn.models import pretrained, transformer
+from semattn.models.layers import mixed_precision
 from semattn.models.piece_reader import align
 from semattn.show import alignment
 from semattn.study import runs
@@ -59,6 +60,20 @@ def test_both_forms_of_the_update_are_w_plus_ba(rows):
     torch.nn.init.normal_(layer.B)
     expected = x @ (layer.frozen.weight + layer.B @ layer.A).T + layer.frozen.bias
     torch.testing.assert_close(layer(x), expected)
+
+
+def test_the_update_trains_alike_in_bfloat16():
+    torch.manual_seed(0)
+    layer = transformer.LowRank(torch.nn.Linear(384, 384).requires_grad_(False), 4)
+    x, probe = torch.randn(2, 3, 7, 384)
+    torch.nn.init.normal_(layer.B, std=0.1)
+    found = []
+    for mixed in (True, False):
+        with mixed_precision(mixed):
+            y = layer(x.requires_grad_())
+        found.append([y, *torch.autograd.grad(y, [x, layer.A, layer.B], probe)])
+    assert all((a - b).norm() < 0.01 * b.norm() for a, b in zip(*found, strict=True))
+    assert not torch.equal(found[0][0], found[1][0]), "bfloat16 was never used"
 
 
 def test_pieces_go_back_to_the_words_as_typed():

@@ -70,8 +70,18 @@ class _LowLinear(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
         (x, weight), low_dy = ctx.operands, lower(dy, torch.bfloat16)
-        dx = (low_dy @ weight)[: len(dy)].float() if ctx.needs_input_grad[0] else None
-        return dx, (low_dy.T @ x).float(), dy.sum(0) if ctx.needs_input_grad[2] else None
+        for_x, for_weight, for_bias = ctx.needs_input_grad
+        return (
+            (low_dy @ weight)[: len(dy)].float() if for_x else None,
+            (low_dy.T @ x).float() if for_weight else None,
+            dy.sum(0) if for_bias else None,
+        )
+
+
+def low_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """x @ weight.T + bias, with the product in bfloat16."""
+    y: Tensor = _LowLinear.apply(x, weight, bias)
+    return y
 
 
 class Linear(nn.Linear):
@@ -80,8 +90,7 @@ class Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         if product_dtype(self.weight, least=30_000) != torch.bfloat16:
             return super().forward(input)
-        output: Tensor = _LowLinear.apply(input, self.weight, self.bias)
-        return output
+        return low_linear(input, self.weight, self.bias)
 
 
 class Dropout(nn.Dropout):

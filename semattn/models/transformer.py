@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 
 from semattn.models.batch import Batch, Ragged, layout, tensors
 from semattn.models.config import Transformer
+from semattn.models.layers import low_linear, product_dtype
 
 #: The most word pieces that are read together. A longer text is read in several windows.
 WINDOW = 126
@@ -86,8 +88,15 @@ class LowRank(nn.Module):
         W, bias, rows = self.frozen.weight, self.frozen.bias, x.flatten(0, -2)
         if not self.training and len(rows) > 500:  # Then it is cheaper to add the matrices.
             return nn.functional.linear(x, W.addmm(self.B, self.A), bias)
-        y = nn.functional.linear(rows, W, bias).addmm_(rows @ self.A.T, self.B.T)
-        return y.unflatten(0, x.shape[:-1])
+        if product_dtype(W) == torch.bfloat16:
+            y = low_linear(rows, self._low_W, bias)
+        else:
+            y = nn.functional.linear(rows, W, bias)
+        return y.addmm_(rows @ self.A.T, self.B.T).unflatten(0, x.shape[:-1])
+
+    @cached_property
+    def _low_W(self) -> Tensor:
+        return self.frozen.weight.bfloat16()
 
 
 class Pretrained(nn.Module):

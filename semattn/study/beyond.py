@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import semattn
-from semattn.models.config import MULTILINGUAL, La, Transformer
+from semattn.models.config import MPNET, MULTILINGUAL, La, Transformer
 from semattn.study import leaderboard, published
 from semattn.study.findings import (
     Cell,
@@ -22,6 +22,7 @@ from semattn.study.runs import MEASURES, advantage, measure, run, run_all
 from semattn.study.systems import intent_clusters
 
 TREE_COSINE = La(head="cosine", loss="pcc")
+LARGE = Transformer(encoder=MPNET, learning_rate=1e-3)
 _ON_STSB = Transformer(data="stsb", lowest=0, loss="pcc", epochs=3, shrink=0.5)
 #: The shipped transformers. SICK is left out of their training, because of its licence.
 SHIPPED = {

@@ -69,6 +69,14 @@ def look(
     return digest(found, query) | {"saved": True}
 
 
+def outline(seen: Json) -> str:
+    files = " The report and the spreadsheets are in the output folder, under `exploration`."
+    return (
+        f"There are {seen['rows']:,} rows, with {seen['distinct']:,} distinct texts. They fall "
+        f"into {len(seen['topics'])} topics.{files if seen.get('saved') else ''}"
+    )
+
+
 def topics_table(seen: Json, most: int = 15) -> Table:
     rows: dict[str, Row] = {
         str(number): {
