@@ -8,6 +8,7 @@ import pytest
 import semattn
 from semattn.exploration import labels
 from semattn.text import joint
+from semattn.text.vectors import unit
 
 NOUNS = ["apple", "bridge", "cloud", "door", "engine", "forest"]
 
@@ -20,10 +21,8 @@ def test_the_second_word_completes_the_first_and_does_not_repeat_it():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_wide_beam_finds_what_trying_every_three_words_does(seed):
-    vector, *table = joint.unit(np.random.default_rng(seed).normal(size=(7, 5)))
-    best = max(
-        combinations(range(6), 3), key=lambda c: joint.unit(sum(table[i] for i in c)) @ vector
-    )
+    vector, *table = unit(np.random.default_rng(seed).normal(size=(7, 5)))
+    best = max(combinations(range(6), 3), key=lambda c: unit(sum(table[i] for i in c)) @ vector)
     own = dict(zip(NOUNS, table, strict=True))
     assert joint.by_sum(NOUNS, vector, own, 3, beam=20)[0] == list(best)
 

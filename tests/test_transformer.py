@@ -18,7 +18,7 @@ from semattn.models.layers import mixed_precision
 from semattn.models.piece_reader import align
 from semattn.show import alignment
 from semattn.study import runs
-from semattn.text.joint import unit
+from semattn.text.vectors import unit
 from semattn.training.order import linked
 
 TEXTS = ["the dog runs", "a", "The woman isn't singing, and a cat sleeps." * 2, "man eats"] * 3

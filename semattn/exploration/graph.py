@@ -7,7 +7,7 @@ from scipy import linalg, sparse
 
 from semattn.errors import SemattnError
 from semattn.progress import announce, progress
-from semattn.text.joint import unit
+from semattn.text.vectors import unit
 
 #: Up to this many texts, an exact search is quicker than compiling the approximate one.
 EXACT = 40_000

@@ -8,10 +8,11 @@ from math import log
 import numpy as np
 
 from semattn.progress import progress
-from semattn.text.joint import Encoder, term, unit
+from semattn.text.joint import Encoder
 from semattn.text.parsing import Word
 from semattn.text.resources import NEGATIONS
-from semattn.text.summaries import is_content
+from semattn.text.summaries import is_content, term
+from semattn.text.vectors import unit
 
 KEYWORDS, CANDIDATES, LABEL_WORDS = 8, 10, 5
 #: A label takes a second phrase only if that raises its cosine with the cluster by this much.

@@ -8,9 +8,10 @@ import numpy as np
 import torch
 
 from semattn.model import Model
-from semattn.text.joint import term, unit
 from semattn.text.parsing import parse, tokenize
+from semattn.text.summaries import term
 from semattn.text.trees import depths
+from semattn.text.vectors import unit
 from semattn.training import predict
 
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from semattn.errors import SemattnError
 from semattn.exploration.contents import Contents, Index, pieces
-from semattn.text.joint import term, unit, word_vectors
+from semattn.text.joint import word_vectors
 from semattn.text.parsing import tokenize
-from semattn.text.summaries import is_content
+from semattn.text.summaries import is_content, term
+from semattn.text.vectors import unit
 
 if TYPE_CHECKING:
     from semattn.model import Model

@@ -10,9 +10,10 @@ from semattn.exploration import bubbles, graph, labels, search
 from semattn.exploration.contents import Index, Span, Topic
 from semattn.models.config import Transformer
 from semattn.progress import progress
-from semattn.text.joint import by_sum, unit
+from semattn.text.joint import by_sum
 from semattn.text.parsing import Word
 from semattn.text.summaries import best_places
+from semattn.text.vectors import unit
 
 if TYPE_CHECKING:
     from semattn.model import Model

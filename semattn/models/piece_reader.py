@@ -9,10 +9,7 @@ from typing import Any
 
 from semattn.models.readers import Reading
 from semattn.models.transformer import Markers, Pieces
-from semattn.text.parsing import Word, tokenize
-
-#: Thai, Lao, kana and Chinese characters, which are written with no spaces between words.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+from semattn.text.parsing import UNSPACED, Word, tokenize
 
 
 def align(text: str, spans: Sequence[tuple[int, int]]) -> tuple[list[Word], list[int]]:
@@ -20,7 +17,7 @@ def align(text: str, spans: Sequence[tuple[int, int]]) -> tuple[list[Word], list
     no words, the pieces stand for them."""
     words = []
     for word in tokenize(text):
-        if _UNSPACED.search(word.text):
+        if re.search(UNSPACED, word.text):
             inside = (end for _, end in spans if word.start < end < word.end)
             cuts = sorted({word.start, *inside, word.end})
             words += [Word(text[start:end], start, end) for start, end in pairwise(cuts)]

@@ -14,7 +14,12 @@ from semattn.text.pair_files import read_pairs
 from semattn.text.vectors import fingerprint
 
 #: The corpus folders behind each name. Any other name is the path of a user's file of pairs.
-FOLDERS = {"sick": ("sick",), "stsb": ("stsb",), "pool": ("sick", "stsb", "sts", "sts2017")}
+FOLDERS = {
+    "sick": ("sick",),
+    "stsb": ("stsb",),
+    "stsb+": ("stsb", "sts"),
+    "pool": ("sick", "stsb", "sts", "sts2017"),
+}
 LEAST_PAIRS = 30
 
 
@@ -49,8 +54,10 @@ def splits(config: Config) -> dict[str, list[Pair]]:
 def _whole(config: Config) -> dict[str, list[Pair]]:
     if config.data == "sick":
         return {split: corpora.sick(split) for split in SPLITS}
-    if config.data == "stsb":  # Nothing is chosen on a pair of the 2017 tracks.
-        return {split: corpora.stsb(split, with_2017=split == "test") for split in SPLITS}
+    if config.data in ("stsb", "stsb+"):  # Nothing is chosen on a pair of the 2017 tracks.
+        found = {split: corpora.stsb(split, with_2017=split == "test") for split in SPLITS}
+        found["train"] += corpora.other_sts() if config.data == "stsb+" else []
+        return found
     if config.data == "pool":
         tracks = {track: corpora.sts2017(track, english=True) for track in TRACKS}
         return split_off(pool(), train=0.8, dev=0.2) | tracks

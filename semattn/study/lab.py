@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from semattn.errors import report_damage
 from semattn.files import STUDY, cache_folder
+from semattn.models.folders import fingerprint
 from semattn.progress import announce, progress
 from semattn.study import records
 from semattn.study.parallel import spread
@@ -33,6 +34,10 @@ class Lab:
     def result(self, step: Step, **settings: object) -> Json:
         result: Json = self.record(step, settings)["result"]
         return result
+
+    def ask(self, step: Step, model: str, **settings: object) -> Json:
+        """A step's result for a named model. Its record is tied to the model's very weights."""
+        return self.result(step, model=model, weights=fingerprint(model), **settings)
 
     def results(self, step: Step, many: Sequence[Json]) -> list[Json]:
         found = [self.find(step, settings) for settings in many]

@@ -28,6 +28,7 @@ from semattn.text.corpora import sentences
 from semattn.text.parsing import Parse, parse, tokenize
 from semattn.text.summaries import Attended
 from semattn.text.trees import depths, postorder
+from semattn.text.vectors import unit
 
 BINS, DEEPEST, TAGS = 6, 4, 8
 
@@ -84,8 +85,8 @@ def profile(seen: Sequence[Attended], trees: Sequence[Parse]) -> Json:
 
 def hop_measures(seen: Sequence[Attended]) -> Json:
     def overlap(A: np.ndarray) -> float:
-        unit = A / np.linalg.norm(A, axis=1, keepdims=True)
-        return float((unit @ unit.T)[np.triu_indices(len(A), 1)].mean()) if len(A) > 1 else np.nan
+        cosines = unit(A) @ unit(A).T
+        return float(cosines[np.triu_indices(len(A), 1)].mean()) if len(A) > 1 else np.nan
 
     hops = [text.hops for text in seen]
     return {

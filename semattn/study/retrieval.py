@@ -10,18 +10,12 @@ import numpy as np
 import semattn
 from semattn.exploration import clusters as clustering
 from semattn.exploration import topics
-from semattn.models.folders import fingerprint
 from semattn.study.findings import Row, Table, count
 from semattn.study.lab import Lab
-from semattn.study.records import Json, Step, rounded, step
+from semattn.study.records import Json, rounded, step
 from semattn.study.sick import sample
 from semattn.text.parsing import parse
 from semattn.text.summaries import Attended, summary
-
-
-def ask(lab: Lab, question: Step, model: str, **settings: object) -> Json:
-    """A step's result for a named model. Its record is tied to the model's very weights."""
-    return lab.result(question, model=model, weights=fingerprint(model), **settings)
 
 
 def words_of(seen: Attended) -> list[str]:

@@ -14,6 +14,7 @@ from semattn.study.records import Json, step
 from semattn.study.runs import trained
 from semattn.text import corpora, joint
 from semattn.text.summaries import best_places, spelt_out
+from semattn.text.vectors import unit
 
 if TYPE_CHECKING:
     from semattn.model import Model
@@ -37,7 +38,7 @@ def choices(model: "Model", texts: list[str]) -> tuple[list[list[str]], dict[str
     from semattn.exploration import scorers
 
     probe = scorers.Probe(model, texts, texts)  # Each text is compared with itself.
-    words, vectors = probe.words, joint.unit(model.encode(texts))
+    words, vectors = probe.words, unit(model.encode(texts))
     alone = scorers.own_vector(probe)
     ways = {
         "Chance": scorers.chance(probe),
@@ -68,7 +69,7 @@ def summary_closeness(lab: Lab, config: Config, split: str, size: int) -> Json:
         for name, each in found.items()
     }
     distinct = sorted({*texts, *(summary for each in summaries.values() for summary in each)})
-    vector = dict(zip(distinct, joint.unit(model.encode(distinct)), strict=True))
+    vector = dict(zip(distinct, unit(model.encode(distinct)), strict=True))
     draws = {
         name: mean_draws([vector[a] @ vector[b] for a, b in zip(texts, each, strict=True)])
         for name, each in summaries.items()

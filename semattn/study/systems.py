@@ -14,9 +14,8 @@ from semattn.study.records import Json, step
 from semattn.study.runs import prepare, trained
 from semattn.text import corpora
 from semattn.text.corpora import Pair, sentences
-from semattn.text.joint import unit
 from semattn.text.parsing import tokenize
-from semattn.text.vectors import load_vectors
+from semattn.text.vectors import load_vectors, unit
 
 TF_IDF, GLOVE = "TF-IDF", "Mean GloVe"
 #: The config of a run, one of the two baselines, or the name of a transformer to take untuned.

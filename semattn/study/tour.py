@@ -12,7 +12,6 @@ from semattn.study import intents
 from semattn.study.findings import Cell, Row, Table, count
 from semattn.study.lab import Lab
 from semattn.study.records import Json, step
-from semattn.study.retrieval import ask
 from semattn.text.resources import nltk_folder
 
 if TYPE_CHECKING:
@@ -60,7 +59,7 @@ def look(
 ) -> Json:
     """The tweets come from a record. A user's file, or a rerun, is explored and saved."""
     if not (file or lab.rerun):
-        return ask(lab, explored_tweets, model, size=size, clusters=clusters, query=query)
+        return lab.ask(explored_tweets, model, size=size, clusters=clusters, query=query)
     from semattn.exploration.folder import check_free
 
     check_free(folder, Path(file) if file else None)
@@ -101,7 +100,7 @@ def explored_intents(lab: Lab, model: str, weights: str, size: int | None, told:
 def intents_table(lab: Lab, model: str, size: int | None) -> Table:
     rows: dict[str, Row] = {}
     for label, told in {"Given": True, "Chosen from the texts": False}.items():
-        found = ask(lab, explored_intents, model, size=size, told=told)
+        found = lab.ask(explored_intents, model, size=size, told=told)
         rows[label] = {
             "Clusters": count(found["clusters"]),
             "NMI": Cell([found["nmi"]], digits=3),

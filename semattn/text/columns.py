@@ -6,12 +6,13 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from statistics import fmean
 
 from semattn.errors import SemattnError
+from semattn.text.parsing import UNSPACED
 
 _HINT = re.compile(
     r"(?<![a-z])(text|comment|answer|feedback|review|response|message|post|tweet|body|content)s?$"
 )
 #: A run of letters, or two characters of a script that has no spaces.
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}|(?<!\S)\W?[^\W\d_]{2,}")
+_WORD = re.compile(UNSPACED + r"{1,2}|(?<!\S)\W?[^\W\d_]{2,}")
 
 
 def plain_name(name: object) -> str:

@@ -9,21 +9,12 @@ from math import sqrt
 import numpy as np
 
 from semattn.text.resources import NEGATIONS
-from semattn.text.summaries import is_content, spelt_out, units
+from semattn.text.summaries import is_content, spelt_out, term, units
+from semattn.text.vectors import unit
 
 type Encoder = Callable[[list[str]], np.ndarray]
 #: Only this many of a long text's words are tried, beyond the k that are wanted.
 SHORTLIST = 20
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Rows scaled to length 1. A row of zeros stays as it is."""
-    scaled: np.ndarray = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)
-    return scaled
-
-
-def term(word: str) -> str:
-    return spelt_out(word).lower()
 
 
 def word_vectors(texts: Sequence[Sequence[str]], encode: Encoder) -> dict[str, np.ndarray]:

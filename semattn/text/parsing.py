@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 SPACY_MODEL = "en_core_web_lg"
+#: Thai, Lao, kana and Chinese characters, which are written with no spaces between words.
+UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
 
 
 class Word(NamedTuple):

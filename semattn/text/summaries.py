@@ -56,6 +56,10 @@ def spelt_out(word: str) -> str:
     return "not" if word.lower() in ("n't", "n’t", "nt") else word
 
 
+def term(word: str) -> str:
+    return spelt_out(word).lower()
+
+
 def units(words: Sequence[str], k: int) -> dict[int, tuple[int, ...]]:
     """For each word that a summary of k may hold, the places of those that go in with it.
 

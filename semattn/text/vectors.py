@@ -1,4 +1,4 @@
-"""Pretrained word vectors."""
+"""Vectors: the pretrained ones of words, and the scaling that makes a product a cosine."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -38,6 +38,12 @@ class Vectors:
             if (row := self.row(word)) is not None:
                 found[i] = self.table[row]
         return found
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Rows scaled to length 1. A row of zeros stays as it is."""
+    scaled: np.ndarray = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)
+    return scaled
 
 
 def from_arrays(words: np.ndarray, table: np.ndarray) -> Vectors:

@@ -8,7 +8,7 @@ from common import peak_memory, peer_folder, race
 
 import semattn
 from semattn.study import intents
-from semattn.text.joint import unit
+from semattn.text.vectors import unit
 
 TEXTS = 1000
 

@@ -12,7 +12,7 @@ import numpy as np
 from semattn.text import wordnet
 from semattn.text.features.lsa import information, space
 from semattn.text.resources import stop_words
-from semattn.text.vectors import Vectors, load_vectors
+from semattn.text.vectors import Vectors, load_vectors, unit
 
 type Features = dict[str, float]
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
@@ -123,16 +123,11 @@ def lengths(a: Sentence, b: Sentence) -> Features:
     return {name: abs(x - y) / max(x, y, 1) for name, (x, y) in sizes.items()}
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    unit: np.ndarray = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
-    return unit
-
-
 def lsa_cosines(a: Sentence, b: Sentence) -> Features:
     def cosine(name: str, weighted: bool) -> float:
         weights = [s.weights if weighted else np.ones(len(s.lemmas)) for s in (a, b)]
         x, y = (
-            _unit(w @ space(name).lookup(s.lemmas)) for w, s in zip(weights, (a, b), strict=True)
+            unit(w @ space(name).lookup(s.lemmas)) for w, s in zip(weights, (a, b), strict=True)
         )
         return float(x @ y)
 
@@ -173,7 +168,7 @@ def wordnet_matches(a: Sentence, b: Sentence) -> Features:
 def _cosines(vectors: Vectors, x: Sequence[str], y: Sequence[str]) -> np.ndarray:
     """Cosines between words, from 0 up. An unknown word is still the same as itself."""
     same = np.equal.outer(np.array(x, dtype=str), np.array(y, dtype=str))
-    cosines: np.ndarray = np.maximum(_unit(vectors.lookup(x)) @ _unit(vectors.lookup(y)).T, same)
+    cosines: np.ndarray = np.maximum(unit(vectors.lookup(x)) @ unit(vectors.lookup(y)).T, same)
     return cosines
 
 
