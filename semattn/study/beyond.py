@@ -33,16 +33,34 @@ SHIPPED = {
 SAMPLE = 3080
 
 
+def _trials(lab: Lab, trials: Mapping[str, Transformer], caption: str) -> Table:
+    results = run_all(lab, {name: [config] for name, config in trials.items()})
+    rows: dict[str, Row] = {name: {"Pearson": measure(r, "dev")} for name, r in results.items()}
+    return Table(caption, "Settings", rows)
+
+
 def settings_table(lab: Lab, base: Transformer) -> Table:
+    longer = replace(base, epochs=2 * base.epochs)
     trials = {
         "The settings that we use": base,
         "The Pearson loss": replace(base, loss="pcc"),
         "Half the rate, and dropout 0.1": replace(base, learning_rate=1e-3, dropout=0.1),
         "Three quarters of the update": replace(base, shrink=0.75),
+        "Twice the epochs": longer,
+        "Twice the epochs, half the rate, dropout 0.1 and rank 64": replace(
+            longer, learning_rate=1e-3, dropout=0.1, rank=64
+        ),
     }
-    results = run_all(lab, {name: [config] for name, config in trials.items()})
-    rows: dict[str, Row] = {name: {"Pearson": measure(r, "dev")} for name, r in results.items()}
-    return Table("MiniLM on SICK's development pairs, one seed each.", "Settings", rows)
+    return _trials(lab, trials, "MiniLM on SICK's development pairs, one seed each.")
+
+
+def multilingual_table(lab: Lab, base: Transformer) -> Table:
+    whole = replace(base, frozen_layers=None)
+    trials = {
+        "The upper six layers, on the STS Benchmark": base,
+        "All twelve layers, on the older STS pairs too": replace(whole, data="stsb+"),
+    }
+    return _trials(lab, trials, "The STS Benchmark's development pairs, with half of each update.")
 
 
 def shrink_table(lab: Lab, base: Transformer) -> Table:
