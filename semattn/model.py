@@ -1,6 +1,7 @@
 """A trained model, as its user sees it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -68,10 +69,13 @@ class Model:
         return [spelt_out(words[i]) for i in places]
 
     def compare(self, left: str, right: str) -> Comparison:
-        """The score of a pair, with the words that weigh most on each side. A cosine head
-        also gives what each pair of words adds to the cosine."""
-        first, second = self.attend([left, right])
-        parts = self.shares(left) @ self.shares(right).T if self.is_cosine else None
+        """The score of a pair, with the words that weigh most on each side. With a cosine head
+        a word weighs what it adds to the cosine, which the audit finds truer than attention."""
+        (first, second), parts = self.attend([left, right]), None
+        if self.is_cosine:
+            parts = self.shares(left) @ self.shares(right).T
+            first = replace(first, hops=parts.sum(axis=1)[None])
+            second = replace(second, hops=parts.sum(axis=0)[None])
         return Comparison(float(self.similarity(left, right)[0]), first, second, parts)
 
     def save(self, folder: str | Path) -> None:

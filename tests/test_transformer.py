@@ -136,6 +136,13 @@ def test_a_pair_head_has_no_alignment(tree):
     assert tree.compare("A dog", "A cat").alignment is None
 
 
+def test_the_default_model_marks_the_words_that_add_most_to_the_cosine(minilm):
+    found = minilm.compare("A man is slicing a tomato", "The cook is cutting vegetables")
+    for side, shares in (found.left, found.alignment), (found.right, found.alignment.T):
+        np.testing.assert_allclose(side.weights, shares.sum(axis=1), atol=1e-6)
+    assert {"slicing", "tomato"} <= {word for word, level in found.left.spans() if level}
+
+
 def test_a_model_notices_that_its_transformer_has_changed(small, bert_folder, tmp_path):
     folder = shutil.copytree(bert_folder, tmp_path / "bert")
     runs.start(replace(small["transformer"], encoder=str(folder)), "cpu")[0].save(tmp_path / "ours")
