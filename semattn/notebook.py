@@ -1,5 +1,6 @@
 """What every notebook begins with: checked parameters, a lab, and a place for its figures."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -54,6 +55,7 @@ class Publisher:
 
 def begin(name: str, namespace: dict[str, Any]) -> tuple[Lab, Publisher]:
     """Check the parameters in a notebook's `globals()`, and put each in its proper type."""
+    warnings.filterwarnings("ignore", "IProgress not found")  # Plain progress bars will do.
     defaults = parameters.defaults(parameters.notebook_path(name))
     values = {key: parameters.convert(key, namespace[key], defaults[key]) for key in defaults}
     namespace.update(values)
