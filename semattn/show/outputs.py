@@ -37,7 +37,9 @@ def say(markdown: str) -> Shown:
 def source(*definitions: Callable[..., Any]) -> Shown:
     """The package's own code, so that what is explained is what runs."""
     code = "\n\n".join(textwrap.dedent(inspect.getsource(each)) for each in definitions)
-    return Shown("source", {"text/markdown": f"```python\n{code}```"})
+    # In an HTML export, a block of code takes its font from what is around it.
+    block = f'<div style="font-family: monospace">\n\n```python\n{code}```\n\n</div>'
+    return Shown("source", {"text/markdown": block})
 
 
 def verdicts(claims: Iterable[Claim]) -> Shown:
