@@ -5,6 +5,7 @@ TOOL := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(t
 # The lock file holds exact builds for Linux on x86-64, with a CPU-only torch.
 SPEC ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),environment.lock.yml,environment.yml)
 RUN := PATH="$(ENV)/bin:$$PATH" PYTHONNOUSERSITE=1
+PYTEST := $(RUN) OMP_NUM_THREADS=1 python -m pytest --numprocesses 2
 
 .PHONY: figures test notebooks browser env lock
 
@@ -15,14 +16,14 @@ test: env browser
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
-	$(RUN) python -m pytest
+	$(PYTEST) --dist worksteal
 	$(MAKE) notebooks
 
 # Each notebook must show what is committed, and write the committed tables. Copies are run, so
 # that nothing left by the reader's own runs can stand in for a committed record.
 notebooks: env
 	set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; cp notebooks/*.ipynb "$$copy"; \
-	$(RUN) SEMATTN_QUIET=1 python -m pytest --nbval --nbval-current-env --nbval-cell-timeout 300 "$$copy"; \
+	SEMATTN_QUIET=1 $(PYTEST) --dist loadscope --nbval --nbval-current-env --nbval-cell-timeout 300 "$$copy"; \
 	test ! -e "$$copy/semattn-out/data/results" || { echo "Some records are not committed."; exit 1; }; \
 	diff -r -x '*.png' -x '*.pdf' figures "$$copy/semattn-out/figures"
 

@@ -52,6 +52,7 @@ dependencies:
   - entrypoints=0.4=pyhd8ed1ab_1
   - et_xmlfile=2.0.0=pyhd8ed1ab_1
   - exceptiongroup=1.3.1=pyhd8ed1ab_0
+  - execnet=2.1.2=pyhd8ed1ab_0
   - executing=2.3.0=pyhd8ed1ab_0
   - filelock=4.2.0=pyhd8ed1ab_0
   - fmt=12.1.0=h76c4fd7_1
@@ -227,6 +228,7 @@ dependencies:
   - pyparsing=3.3.3=pyh5ded981_0
   - pysocks=1.7.1=pyha55dd90_7
   - pytest=9.1.1=pyhc364b38_2
+  - pytest-xdist=3.8.0=pyhd8ed1ab_0
   - python=3.12.15=h5f976f7_2_cpython
   - python-abi3=3.12=he1d15d4_3
   - python-dateutil=2.9.0.post0=pyhe01879c_2

@@ -36,6 +36,7 @@ dependencies:
   - hatchling
   - editables
   - pytest
+  - pytest-xdist
   - nbval
   - selenium
   - ruff
