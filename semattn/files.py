@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock
 
 from semattn.errors import SemattnError
 
@@ -22,6 +23,13 @@ STUDY = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.paren
 def cache_folder() -> Path:
     """The home of all that can be fetched or computed again. `SEMATTN_CACHE` moves it."""
     return Path(os.environ.get("SEMATTN_CACHE") or platformdirs.user_cache_dir("semattn"))
+
+
+def lock(key: str) -> FileLock:
+    """Lets one process at a time do the work named by `key`."""
+    path = cache_folder() / "locks" / key
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(path, is_singleton=True)
 
 
 def digest(path: Path) -> str:

@@ -1,4 +1,7 @@
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import nltk
 import pytest
@@ -32,6 +35,22 @@ def test_nltk_data_is_found_once_it_is_installed(installed, zipped):
     copy = resources.nltk_folder("corpora/stopwords")
     assert (copy / "english").read_text() == "the\n"
     assert not copy.is_relative_to(installed)
+
+
+def test_workers_that_start_together_share_one_copy(installed, monkeypatch):
+    (installed / "corpora" / "stopwords").mkdir(parents=True)
+    both, copytree, copies = threading.Barrier(2), shutil.copytree, []
+
+    def copy_in_step(source, target):
+        with suppress(threading.BrokenBarrierError):
+            both.wait(timeout=0.5)
+        copies.append(copytree(source, target))
+
+    monkeypatch.setattr(shutil, "copytree", copy_in_step)
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(resources.nltk_folder, ["corpora/stopwords"] * 2)
+    assert first == second
+    assert len(copies) == 1
 
 
 def test_a_missing_spacy_model_names_the_command_that_installs_it(monkeypatch):

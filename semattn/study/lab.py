@@ -6,10 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
-
 from semattn.errors import report_damage
-from semattn.files import STUDY, cache_folder
+from semattn.files import STUDY, lock
 from semattn.models.folders import fingerprint
 from semattn.progress import announce, progress
 from semattn.study import records
@@ -90,9 +88,3 @@ class Lab:
             record = records.make(step.identity(settings), result, device.type, precision, seconds)
             records.write(self.folder / f"{key}.json", record)
         return record
-
-
-def lock(key: str) -> FileLock:
-    path = cache_folder() / "locks" / key
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return FileLock(path, is_singleton=True)

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from semattn.errors import SemattnError, Unavailable, report_damage
-from semattn.files import atomic, cache_folder
+from semattn.files import atomic, cache_folder, lock
 from semattn.models.config import Config, Transformer
 from semattn.models.folders import shipped_as
 from semattn.progress import progress
 from semattn.study.bootstrap import interval, over_runs, pearson_draws
 from semattn.study.datasets import splits
 from semattn.study.findings import Cell, Interval
-from semattn.study.lab import Lab, lock
+from semattn.study.lab import Lab
 from semattn.study.records import Json, rounded, step
 from semattn.text.corpora import Pair
 from semattn.training.metrics import agreement

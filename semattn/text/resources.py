@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from semattn.errors import Unavailable
-from semattn.files import atomic, cache_folder
+from semattn.files import atomic, cache_folder, lock
 
 #: Words that turn a meaning round. No list of stop words here holds them.
 NEGATIONS = frozenset(
@@ -33,13 +33,17 @@ def nltk_folder(resource: str) -> Path:
     import nltk
 
     root = cache_folder() / "nltk_data"
-    if not (root / resource).is_dir():
+    target = root / resource
+    if not target.is_dir():
         root.mkdir(parents=True, exist_ok=True)
-        if not any(_copy(Path(place) / resource, root / resource) for place in nltk.data.path):
-            _download(resource, root / resource)
+        with lock(f"nltk/{resource}"):
+            sources = (Path(place) / resource for place in nltk.data.path)
+            # Another process may have made the copy while we waited.
+            if not target.is_dir() and not any(_copy(source, target) for source in sources):
+                _download(resource, target)
     if str(root) not in nltk.data.path:
         nltk.data.path.insert(0, str(root))
-    return root / resource
+    return target
 
 
 def _copy(source: Path, target: Path) -> bool:
