@@ -57,7 +57,8 @@ def hop_map(sides: Sequence[Attended]) -> Figure:
     figure, grid = panels(
         1.3 + 0.17 * hops, 1, len(sides), squeeze=False, sharey=True, width_ratios=counts
     )
-    top = max(seen.hops.max() for seen in sides)
+    # Rounded, so that every processor draws the same colour bar.
+    top = np.ceil(100 * float(max(seen.hops.max() for seen in sides))) / 100
     for axes, seen in zip(grid[0], sides, strict=True):
         look = {"xticklabels": False, "yticklabels": False, "cbar": False, "linewidths": 0.5}
         seaborn.heatmap(seen.hops, ax=axes, cmap="Oranges", vmin=0, vmax=top, **look)
