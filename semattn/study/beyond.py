@@ -44,6 +44,7 @@ def settings_table(lab: Lab, base: Transformer) -> Table:
     trials = {
         "The settings that we use": base,
         "The Pearson loss": replace(base, loss="pcc"),
+        "Plain shuffling, where we batch pairs that share a text": replace(base, linked=None),
         "Half the rate, and dropout 0.1": replace(base, learning_rate=1e-3, dropout=0.1),
         "Three quarters of the update": replace(base, shrink=0.75),
         "Twice the epochs": longer,
@@ -58,6 +59,7 @@ def multilingual_table(lab: Lab, base: Transformer) -> Table:
     whole = replace(base, frozen_layers=None)
     trials = {
         "The upper six layers, on the STS Benchmark": base,
+        "All twelve layers, on the STS Benchmark": whole,
         "All twelve layers, on the older STS pairs too": replace(whole, data="stsb+"),
     }
     return _trials(lab, trials, "The STS Benchmark's development pairs, with half of each update.")
