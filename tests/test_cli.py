@@ -93,9 +93,10 @@ def test_a_notebook_reruns_at_a_tiny_size(path, tmp_path, request):
     running.run([path.name], {name: TINY[name] for name in TINY if name in own}, tmp_path)
     made = [json.loads(p.read_text()) for p in tmp_path.glob("data/results/*/*.json")]
     assert made and committed() == before
-    for record in (record for record in made if record["step"] == "run"):
-        assert len(record["result"]["curve"]) == 1
-        assert len(record["result"]["predictions"]["dev"]) == 40
+    results = [record["result"] for record in made if record["step"] == "run"]
+    assert all(len(result["predictions"]["dev"]) == 40 for result in results)
+    longer = [len(result["curve"]) for result in results if len(result["curve"]) != 1]
+    assert longer == ([2, 2] if path.stem[:2] == "09" else [])  # Its trials of twice the epochs.
     assert all("Run with" in table.read_text() for table in tmp_path.glob("figures/*.tex"))
 
 
