@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -35,6 +36,19 @@ def test_untrained_it_is_the_librarys_model_with_mean_pooling(small, bert_folder
         means = [model(**tokenizer(text, return_tensors="pt"))[0][0].mean(0) for text in TEXTS]
     ours = runs.start(small["transformer"], "cpu")[0].encode(TEXTS)
     np.testing.assert_allclose(unit(ours), unit(np.array(means)), atol=1e-5)
+
+
+def test_batches_on_threads_of_their_own_give_each_text_its_vector(trained):
+    threads = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        together = trained.encode(TEXTS * 60)
+        with ThreadPoolExecutor(1) as later:
+            assert torch.get_num_threads() == later.submit(torch.get_num_threads).result() == 3
+    finally:
+        torch.set_num_threads(threads)
+    alone = np.concatenate([trained.encode(text) for text in TEXTS])
+    np.testing.assert_allclose(together, np.tile(alone, (60, 1)), atol=1e-5)
 
 
 def test_a_long_text_is_the_sum_of_its_windows(small):

@@ -1,6 +1,8 @@
 """Running a network over prepared texts and pairs."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +11,7 @@ from torch import Tensor
 
 from semattn.models.batch import Texts
 from semattn.models.network import Network
+from semattn.models.transformer import Pretrained
 
 type Watcher = Callable[[list[np.ndarray]], Iterable[np.ndarray]]
 
@@ -33,13 +36,38 @@ def by_length(lengths: np.ndarray, tokens: int = 2048) -> Iterator[np.ndarray]:
         start += size
 
 
-@torch.no_grad()
+@contextmanager
+def _side_by_side(threads: int) -> Iterator[ThreadPoolExecutor]:
+    """torch's threads as workers, each of which computes alone."""
+    pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
+
+
 def encode(network: Network, texts: Texts, watch: Watcher = iter) -> Tensor:
-    """One vector for each text. `watch` may wrap the batches in a progress bar."""
+    """One vector for each text. `watch` may wrap the batches in a progress bar.
+
+    On a CPU, a transformer is fastest when each thread has a small batch of its own. The other
+    encoders spend too much of their time in Python for that.
+    """
+
+    @torch.no_grad()
+    def vectors_of(rows: np.ndarray) -> Tensor:
+        found: Tensor = network(texts.batch(rows, network.device))[0]
+        return found
+
     network.eval()
-    batches = list(by_length(texts.lengths))
-    shown = watch(batches)
-    vectors = torch.cat([network(texts.batch(rows, network.device))[0] for rows in shown])
+    apart = network.device.type == "cpu" and isinstance(network.encoder, Pretrained)
+    batches = list(by_length(texts.lengths, 1024) if apart else by_length(texts.lengths))
+    if apart and 1 < (threads := torch.get_num_threads()) <= len(batches):
+        with _side_by_side(threads) as pool:
+            parts = pool.map(vectors_of, batches)
+            vectors = torch.cat([next(parts) for _ in watch(batches)])
+    else:
+        vectors = torch.cat([vectors_of(rows) for rows in watch(batches)])
     return vectors[torch.from_numpy(np.argsort(np.concatenate(batches))).to(network.device)]
 
 
