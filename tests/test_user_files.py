@@ -89,7 +89,9 @@ BINARY = b"2 3\ndog " + TABLE[0].tobytes() + "\ncafé ".encode() + TABLE[1].toby
 
 
 @pytest.mark.parametrize(
-    "content", [GLOVE, b"2 3\r\n" + GLOVE, BINARY, gzip.compress(GLOVE), gzip.compress(BINARY)]
+    "content",
+    [GLOVE, b"2 3\r\n" + GLOVE, BINARY, gzip.compress(GLOVE), gzip.compress(BINARY)],
+    ids=["glove", "word2vec text", "word2vec binary", "glove gzip", "binary gzip"],
 )
 def test_vector_files(tmp_path, content):
     words, table = read_vectors(saved(tmp_path, content))
