@@ -1,7 +1,6 @@
 """A trained model, as its user sees it."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -71,12 +70,16 @@ class Model:
     def compare(self, left: str, right: str) -> Comparison:
         """The score of a pair, with the words that weigh most on each side. With a cosine head
         a word weighs what it adds to the cosine, which the audit finds truer than attention."""
-        (first, second), parts = self.attend([left, right]), None
-        if self.is_cosine:
-            parts = self.shares(left) @ self.shares(right).T
-            first = replace(first, hops=parts.sum(axis=1)[None])
-            second = replace(second, hops=parts.sum(axis=0)[None])
-        return Comparison(float(self.similarity(left, right)[0]), first, second, parts)
+        left, right = checked([left, right])
+        score = float(self.similarity(left, right)[0])
+        if not self.is_cosine:
+            first, second = self.attend([left, right])
+            return Comparison(score, first, second)
+        parts = self.shares(left) @ self.shares(right).T
+        words = self.reader.read([left, right]).words
+        first = Attended(left, words[0], parts.sum(axis=1)[None])
+        second = Attended(right, words[1], parts.sum(axis=0)[None])
+        return Comparison(score, first, second, parts)
 
     def save(self, folder: str | Path) -> None:
         """Write a folder that `semattn.load` opens."""

@@ -146,6 +146,12 @@ def test_the_alignment_sums_to_the_cosine(small, kind):
     assert "image/png" in found._repr_mimebundle_()[0] and f"cosine {a @ b:.2f}" in repr(found)
 
 
+def test_half_an_emoji_is_compared_as_a_replacement_character(trained):
+    cut, mended = (trained.compare(f"the dog {end}", "a cat") for end in ("\ud83d", "\ufffd"))
+    assert cut.left.text == mended.left.text
+    np.testing.assert_array_equal(cut.alignment, mended.alignment)
+
+
 def test_a_pair_head_has_no_alignment(tree):
     assert tree.compare("A dog", "A cat").alignment is None
 
