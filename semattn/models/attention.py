@@ -25,13 +25,13 @@ class Attention(nn.Module):
 class Uniform(nn.Module):
     """Mean pooling, as attention that cannot learn: over all tokens, or over the roots."""
 
-    def __init__(self, roots_only: bool = False) -> None:
+    def __init__(self, roots_only: bool = False, hops: int = 1) -> None:
         super().__init__()
-        self.roots_only = roots_only
+        self.roots_only, self.hops = roots_only, hops
 
     def forward(self, H: Tensor, batch: TreeBatch) -> Tensor:
         counts = batch.pad(batch.is_root[:, None]).mT if self.roots_only else batch.mask[:, None]
-        return counts.to(H.dtype) / counts.sum(dim=-1, keepdim=True)
+        return (counts.to(H.dtype) / counts.sum(dim=-1, keepdim=True)).expand(-1, self.hops, -1)
 
 
 def pool(A: Tensor, H: Tensor, batch: Batch) -> Tensor:

@@ -34,7 +34,8 @@ def layout(lengths: np.ndarray, device: torch.device) -> list[Tensor]:
 
 
 def tensors(device: torch.device, *arrays: np.ndarray) -> list[Tensor]:
-    return [torch.from_numpy(array).to(device) for array in arrays]
+    """On CUDA, the host goes on without waiting for the copies."""
+    return [torch.from_numpy(a).to(device, non_blocking=device.type == "cuda") for a in arrays]
 
 
 class Ragged:

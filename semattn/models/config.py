@@ -5,12 +5,14 @@ that is added later must default to None, or every committed record would be orp
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
 from semattn.errors import SemattnError
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
-Loss = Literal["nll", "mse", "kld", "pcc"]
+Loss = Literal["nll", "mse", "kld", "pcc", "kld_slip"]
+#: "halve" halves the rate every 5 epochs, and "hundredth" divides it by 100 every 15.
+Schedule = Literal["constant", "halve", "hundredth", "linear"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +30,7 @@ class Config:
     optimizer: Literal["adagrad", "adam", "adamw"] = "adagrad"
     #: Where Adagrad's sums of squares start. From 0, every weight's first step is the full rate.
     accumulator: float | None = None
-    schedule: Literal["constant", "halve", "linear"] = "constant"
+    schedule: Schedule = "constant"
     loss: Loss = "kld"
     #: The weight of the penalty on hops that look at the same words.
     penalty: float = 0.0
@@ -40,6 +42,8 @@ class Config:
     limit: int | None = None
     #: Keep up to this many pairs together that share texts, which are then encoded once.
     linked: int | None = None
+    #: A corpus, scored from 0 to 5, to train on first. The classes' layer then starts afresh.
+    transfer: str | None = None
 
     def __post_init__(self) -> None:
         for name, hint in get_type_hints(type(self)).items():
@@ -99,8 +103,26 @@ class La(Config):
     #: The order of the rows of H. Pooling sums over rows, so no score depends on it. This is
     #: the one default that follows the text, because it ties row i to word i.
     rows: Literal["sentence", "postorder"] = "sentence"
-    pooling: Literal["attention", "mean"] = "attention"
+    #: "uniform" keeps the hops, and gives every word the same weight. "mean" has one hop.
+    pooling: Literal["attention", "mean", "uniform"] = "attention"
     head: Literal["pair", "cosine"] = "pair"
+    #: Give the right side weights of its own, which start at random or as a copy of the left's.
+    towers: Literal["independent", "copied"] | None = None
+
+    @classmethod
+    def as_released(cls, **changes: Any) -> Self:
+        """The author's code, with its learning-rate schedule."""
+        return cls(**{"schedule": "hundredth"} | changes)
+
+    @classmethod
+    def as_written(cls, **changes: Any) -> Self:
+        """The paper's text. It does not say how the loss is summed, so the weight decay keeps
+        the strength that it has in the author's code."""
+        text = {"difference": "signed", "penalty": 1.0, "epochs": 20}
+        text |= {"hop_matrices": "separate", "hop_init": "default"}
+        text |= {"squash_relu": True, "squash_bias": "vector"}
+        text |= {"attention_dropout": 0.0, "output_dropout": False}
+        return cls(**text | changes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,7 +133,7 @@ class Zhuang(Config):
     batch_size: int = 125
     learning_rate: float = 1e-4
     optimizer: Literal["adagrad", "adam", "adamw"] = "adam"
-    schedule: Literal["constant", "halve", "linear"] = "halve"
+    schedule: Schedule = "halve"
     loss: Loss = "pcc"
     data: str = "pool"
     lowest: int = 0
@@ -119,7 +141,7 @@ class Zhuang(Config):
     vectors: str = "word2vec"
     dimensions: int = 300  # D
     memory: int = 200  # H, in each direction
-    encoder: Literal["gru", "none"] = "gru"
+    encoder: Literal["gru", "lstm", "none"] = "gru"
     #: "takelab", "none", or a name from `semattn.text.features.adapt`.
     features: str = "takelab"
     # The paper leaves the rest unstated. They were chosen on the validation pairs.
@@ -133,6 +155,15 @@ class Zhuang(Config):
     #: The standard deviation of each standardised feature, if not 1. Adam's steps are of one size
     #: for every weight, so larger features are learned from sooner.
     feature_gain: float | None = 4.0
+    #: "mean" takes the attention away.
+    pooling: Literal["mean"] | None = None
+
+    @classmethod
+    def as_written(cls, **changes: Any) -> Self:
+        """The paper's model, with no dropout and raw features. Notebook 05 has the search that
+        chose the two sizes."""
+        text = {"dropout": 0.0, "word_dropout": 0.0, "scaling": "raw", "feature_gain": None}
+        return cls(**text | {"hidden": 1000, "attention_units": 100} | changes)
 
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -148,7 +179,7 @@ class Transformer(Config):
     batch_size: int = 32
     learning_rate: float = 2e-3
     optimizer: Literal["adagrad", "adam", "adamw"] = "adamw"
-    schedule: Literal["constant", "halve", "linear"] = "linear"
+    schedule: Schedule = "linear"
     loss: Loss = "mse"
     linked: int | None = 8
     #: A name on the model hub, or the path of a folder.

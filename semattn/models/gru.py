@@ -1,6 +1,7 @@
 """A bidirectional GRU that takes both directions of a whole batch a step at a time, unpadded."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
 
 from semattn.models.batch import Batch, Ragged, layout, tensors
 from semattn.models.layers import Dropout, Linear, padded_rows, product_dtype, tanh
@@ -134,26 +136,74 @@ class _Recurrence(torch.autograd.Function):
         return by_word[:, m:].reshape(-1, 6 * m), dU.to(db_n.dtype), db_n, None
 
 
-class BiGRU(nn.Module):
-    """Trainable embeddings, and for every token the forward and backward states side by side."""
+class Embedded(nn.Module):
+    """The trainable embeddings under any encoder of a chain of words."""
 
-    def __init__(self, table: Tensor, memory: int, word_dropout: float = 0.0) -> None:
+    def __init__(self, table: Tensor, word_dropout: float) -> None:
         super().__init__()
         self.table, self.dropout = nn.Parameter(table), Dropout(word_dropout)
-        self.W = Linear(table.shape[1], 2 * 3 * memory)
-        self.U = nn.Parameter(torch.empty(2, 3 * memory, memory))
-        self.b_n = nn.Parameter(torch.empty(2, memory))
-        for weight in (*self.W.parameters(), self.U, self.b_n):
-            nn.init.uniform_(weight, -(memory**-0.5), memory**-0.5)
 
     def embed(self, batch: ChainBatch) -> Tensor:
         vectors = self.table.index_select(0, batch.ids)
         kept: Tensor = self.dropout(torch.ones_like(vectors[:, :1]))  # Whole words drop out.
         return vectors * kept
 
+
+def packed(rnn: Callable[[PackedSequence], Any], vectors: Tensor, batch: ChainBatch) -> Tensor:
+    """Each token's state from one of torch's own RNNs. The cells are already in packed order."""
+    inputs = vectors.index_select(0, batch.word[:, 0] // 2)
+    cudnn = torch.backends.cudnn
+    with warnings.catch_warnings(), cudnn.flags(cudnn.enabled, allow_tf32=False):
+        warnings.filterwarnings("ignore", "RNN module weights are not part of single")
+        states = rnn(PackedSequence(inputs, torch.tensor(batch.step_sizes)))[0]
+    states = states.data if isinstance(states, PackedSequence) else states
+    return states.index_select(0, batch.cell[::2] // 2)
+
+
+class BiGRU(Embedded):
+    """For every token, the forward and backward states side by side."""
+
+    def __init__(self, table: Tensor, memory: int, word_dropout: float = 0.0) -> None:
+        super().__init__(table, word_dropout)
+        self.W = Linear(table.shape[1], 2 * 3 * memory)
+        self.U = nn.Parameter(torch.empty(2, 3 * memory, memory))
+        self.b_n = nn.Parameter(torch.empty(2, memory))
+        for weight in (*self.W.parameters(), self.U, self.b_n):
+            nn.init.uniform_(weight, -(memory**-0.5), memory**-0.5)
+
+    def torch_weights(self) -> list[Tensor]:
+        """The weights as a bidirectional `nn.GRU` lists them. Its gates r and z have two biases
+        each, of which the second stays 0."""
+        m, sides = self.U.shape[2], (self.W.weight.chunk(2), self.U, self.W.bias.chunk(2), self.b_n)
+        return [
+            weight
+            for W, U, b, b_n in zip(*sides, strict=True)
+            for weight in (W, U.roll(-m, 0), b, nn.functional.pad(b_n, (2 * m, 0)))
+        ]
+
+    def through_torch(self, cells: PackedSequence) -> Any:
+        """On CUDA this is cuDNN, which takes all the steps in one call."""
+        first = cells.data.new_zeros(2, int(cells.batch_sizes[0]), self.U.shape[2])
+        options = True, 1, 0.0, torch.is_grad_enabled(), True  # With biases, one layer, both ways.
+        return torch.gru(cells.data, cells.batch_sizes, first, self.torch_weights(), *options)
+
     def forward(self, vectors: Tensor, batch: ChainBatch) -> Tensor:
+        if vectors.is_cuda:
+            return packed(self.through_torch, vectors, batch)
         states: Tensor = _Recurrence.apply(self.W(vectors), self.U, self.b_n, batch)
         return states  # [tokens, 2 * memory]
+
+
+class BiLSTM(Embedded):
+    """The encoder that Zhuang and Chang tried and put aside."""
+
+    def __init__(self, table: Tensor, memory: int, word_dropout: float = 0.0) -> None:
+        super().__init__(table, word_dropout)
+        self.lstm = nn.LSTM(table.shape[1], memory, bidirectional=True)
+
+    def forward(self, vectors: Tensor, batch: ChainBatch) -> Tensor:
+        self.lstm.train(torch.is_grad_enabled())  # cuDNN gives gradients in this mode alone.
+        return packed(self.lstm, vectors, batch)
 
 
 class NoEncoder(nn.Module):

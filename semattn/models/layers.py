@@ -99,6 +99,8 @@ class Dropout(nn.Dropout):
     def forward(self, input: Tensor) -> Tensor:
         if not self.training or not self.p:
             return input
+        if input.device.type != "cpu":
+            return super().forward(input)
         draws = torch.empty(input.numel() // 4 + 1, dtype=torch.int64, device=input.device)
         shorts = draws.random_(-(2**63), None).view(torch.int16)[: input.numel()]
         keep = shorts.to(input.dtype).sub_(round(self.p * 2**16) - 2**15 - 1).clamp_(0, 1)

@@ -1,5 +1,7 @@
 """The siamese network that all the models share, and how each config fills it in."""
 
+from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -8,8 +10,8 @@ from torch import Tensor, nn
 from semattn.models.attention import Attention, Uniform, pool
 from semattn.models.batch import Batch
 from semattn.models.config import La, Tai, Transformer, Zhuang
-from semattn.models.gru import BiGRU, NoEncoder
-from semattn.models.heads import CosineHead, LaHead, Squash, TaiHead, ZhuangHead
+from semattn.models.gru import BiGRU, BiLSTM, NoEncoder
+from semattn.models.heads import CosineHead, LaHead, Prediction, Squash, TaiHead, ZhuangHead
 from semattn.models.transformer import Markers, Pretrained
 from semattn.models.tree import TreeLSTM
 
@@ -57,20 +59,52 @@ class Network(nn.Module):
         return score
 
 
+class OwnHalves(nn.Module):
+    """A head for two towers. It reads the left text's first half, and the right text's second."""
+
+    symmetric = False
+
+    def __init__(self, head: nn.Module) -> None:
+        super().__init__()
+        self.head = head
+
+    def forward(self, left: Tensor, right: Tensor, features: Tensor | None) -> Prediction:
+        found: Prediction = self.head(left.chunk(2, -1)[0], right.chunk(2, -1)[1], features)
+        return found
+
+
+class TwoTowers(Network):
+    """Separate weights for the two sides. A text may stand on either, so its vector holds both
+    towers' vectors, and its attention both towers' hops."""
+
+    def __init__(self, left: Network, right: Network) -> None:
+        super().__init__(left.encoder, left.attention, OwnHalves(left.head), left.squash)
+        self.right = Network(right.encoder, right.attention, nn.Identity(), right.squash)
+
+    def forward(self, batch: Batch, inputs: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        (k, A), (right_k, right_A) = super().forward(batch, inputs), self.right(batch, inputs)
+        return torch.cat([k, right_k], dim=1), torch.cat([A, right_A], dim=1)
+
+
 def tai_network(config: Tai, inputs: int) -> Network:
     encoder = TreeLSTM(inputs, config.memory, cells=True)
     return Network(encoder, Uniform(roots_only=True), TaiHead(config))
 
 
 def la_network(config: La, inputs: int) -> Network:
+    if config.towers:
+        shared = replace(config, towers=None)
+        left = la_network(shared, inputs)
+        right = deepcopy(left) if config.towers == "copied" else la_network(shared, inputs)
+        return TwoTowers(left, right)
     encoder = TreeLSTM(inputs, config.memory)
-    attention: nn.Module = Uniform()
-    hops = 1
-    if config.pooling == "attention":
-        hops = config.hops
-        attention = Attention(config.memory, config.attention_units, hops, config.attention_dropout)
-        for weight in attention.parameters():
+    hops = 1 if config.pooling == "mean" else config.hops
+    attention: nn.Module = Uniform(hops=hops)
+    if config.pooling != "mean":  # The control draws these too, so its other weights start alike.
+        learned = Attention(config.memory, config.attention_units, hops, config.attention_dropout)
+        for weight in learned.parameters():
             nn.init.uniform_(weight, -0.1, 0.1)
+        attention = learned if config.pooling == "attention" else attention
     head = LaHead(config) if config.head == "pair" else CosineHead(config.lowest, config.highest)
     return Network(encoder, attention, head, Squash(config, hops))
 
@@ -78,8 +112,10 @@ def la_network(config: La, inputs: int) -> Network:
 def zhuang_network(config: Zhuang, table: Tensor, features: int) -> Network:
     if config.encoder == "none":
         return Network(NoEncoder(), Uniform(), ZhuangHead(config, 0, features))
-    encoder, size = BiGRU(table, config.memory, config.word_dropout), 2 * config.memory
-    attention = Attention(size, config.attention_units, hops=1)
+    recurrent = BiLSTM if config.encoder == "lstm" else BiGRU
+    encoder, size = recurrent(table, config.memory, config.word_dropout), 2 * config.memory
+    attention: nn.Module = Attention(size, config.attention_units, hops=1)
+    attention = Uniform() if config.pooling == "mean" else attention
     return Network(encoder, attention, ZhuangHead(config, size, features))
 
 

@@ -1,5 +1,6 @@
 """The splits that a config's `data` names. Every split but train and dev is a test set."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from semattn.text import corpora
 from semattn.text.corpora import SPLITS, TRACKS, Pair
 from semattn.text.download import hashes
 from semattn.text.pair_files import read_pairs
+from semattn.text.synonyms import reworded
 from semattn.text.vectors import fingerprint
 
 #: The corpus folders behind each name. Any other name is the path of a user's file of pairs.
@@ -19,6 +21,9 @@ FOLDERS = {
     "stsb": ("stsb",),
     "stsb+": ("stsb", "sts"),
     "pool": ("sick", "stsb", "sts", "sts2017"),
+    "pool-disjoint": ("sick", "stsb", "sts", "sts2017"),
+    "sts": ("stsb", "sts"),
+    "sick+synonyms": ("sick",),
 }
 LEAST_PAIRS = 30
 
@@ -27,17 +32,56 @@ def data_hashes(config: Config) -> dict[str, str]:
     """The hash of every file that a run reads, so that an edited file never meets old records."""
     known = config.data in FOLDERS
     found = hashes(*FOLDERS[config.data]) if known else {config.data: digest(Path(config.data))}
+    if config.transfer:
+        found |= data_hashes(source_of(config))
     if isinstance(config, Transformer) and Path(config.encoder).is_dir():
         found |= {str(path): digest(path) for path in Path(config.encoder).glob("*.safetensors")}
     vectors = getattr(config, "vectors", "random")
     return found | ({vectors: own} if (own := fingerprint(vectors)) else {})
 
 
-def pool() -> list[Pair]:
-    """Every English STS pair from before 2017, and SICK stretched from 1-5 to 0-5."""
+def source_of[C: Config](config: C) -> C:
+    """The run that a config with `transfer` starts from."""
+    return replace(config, data=config.transfer or config.data, lowest=0, highest=5, transfer=None)
+
+
+def sts() -> list[Pair]:
+    """Every English STS pair from before 2017."""
     benchmark = [pair for split in SPLITS for pair in corpora.stsb(split, with_2017=False)]
+    return benchmark + corpora.other_sts()
+
+
+def pool() -> list[Pair]:
+    """The STS pairs, and SICK stretched from 1-5 to 0-5."""
     sick = [p._replace(gold=(p.gold - 1) * 1.25) for split in SPLITS for p in corpora.sick(split)]
-    return benchmark + corpora.other_sts() + sick
+    return sts() + sick
+
+
+def letters(text: str) -> str:
+    """What is left of a sentence without its case, spacing and punctuation."""
+    return "".join(filter(str.isalnum, text.lower()))
+
+
+def split_apart(pairs: list[Pair], share: float) -> dict[str, list[Pair]]:
+    """A split with no sentence on both sides. Pairs that are linked through their sentences
+    stay together, and such groups go to dev at random until it has its share of each corpus."""
+    from scipy.sparse import coo_array, csgraph
+
+    names, ends = np.unique([letters(text) for p in pairs for text in p[:2]], return_inverse=True)
+    links = coo_array((np.ones(len(pairs)), (ends[::2], ends[1::2])), shape=(len(names),) * 2)
+    count, component = csgraph.connected_components(links, directed=False)
+    group, is_sick = component[ends[::2]], np.array([pair.source == "SICK" for pair in pairs])
+    sizes = np.stack([np.bincount(group[rows], minlength=count) for rows in (is_sick, ~is_sick)], 1)
+    random, room, held = np.random.RandomState(2017), (share * sizes.sum(axis=0)).round(), set()
+    for each in random.permutation(count):
+        if (sizes[each] <= room).all():
+            room -= sizes[each]
+            held.add(each)
+    order = random.permutation(len(pairs))
+    return {
+        "train": [pairs[i] for i in order if group[i] not in held],
+        "dev": [pairs[i] for i in order if group[i] in held],
+    }
 
 
 def split_off(pairs: list[Pair], **shares: float) -> dict[str, list[Pair]]:
@@ -48,18 +92,25 @@ def split_off(pairs: list[Pair], **shares: float) -> dict[str, list[Pair]]:
 
 
 def splits(config: Config) -> dict[str, list[Pair]]:
-    return {name: pairs[: config.limit] for name, pairs in _whole(config).items()}
+    found = {name: pairs[: config.limit] for name, pairs in _whole(config).items()}
+    if config.data == "sick+synonyms":
+        found["train"] += reworded(found["train"], copies=2)
+    return found
 
 
 def _whole(config: Config) -> dict[str, list[Pair]]:
-    if config.data == "sick":
+    if config.data == "sts":
+        return split_off(sts(), train=0.9, dev=0.1)
+    if config.data in ("sick", "sick+synonyms"):
         return {split: corpora.sick(split) for split in SPLITS}
     if config.data in ("stsb", "stsb+"):  # Nothing is chosen on a pair of the 2017 tracks.
         found = {split: corpora.stsb(split, with_2017=split == "test") for split in SPLITS}
         found["train"] += corpora.other_sts() if config.data == "stsb+" else []
         return found
-    if config.data == "pool":
+    if config.data in ("pool", "pool-disjoint"):
         tracks = {track: corpora.sts2017(track, english=True) for track in TRACKS}
+        if config.data == "pool-disjoint":
+            return split_apart(pool(), share=0.2) | tracks
         return split_off(pool(), train=0.8, dev=0.2) | tracks
     pairs = read_pairs(Path(config.data), config.lowest, config.highest)
     if len(pairs) < LEAST_PAIRS:

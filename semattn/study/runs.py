@@ -14,7 +14,7 @@ from semattn.models.config import Config, Transformer
 from semattn.models.folders import shipped_as
 from semattn.progress import progress
 from semattn.study.bootstrap import interval, over_runs, pearson_draws
-from semattn.study.datasets import splits
+from semattn.study.datasets import source_of, splits
 from semattn.study.findings import Cell, Interval
 from semattn.study.lab import Lab
 from semattn.study.records import Json, rounded, step
@@ -51,7 +51,7 @@ def start(config: Config, device: str) -> tuple["Model", "Trainer"]:
     return model, loop.Trainer(model.network, config, train, dev)
 
 
-def fit(config: Config, device: str) -> tuple["Model", "Trainer"]:
+def fit(config: Config, device: str, source: "Model | None" = None) -> tuple["Model", "Trainer"]:
     """Train to the end, from the last finished epoch if an earlier attempt was killed."""
     from semattn.training import checkpoint
 
@@ -59,6 +59,10 @@ def fit(config: Config, device: str) -> tuple["Model", "Trainer"]:
     path = cache_folder() / "checkpoints" / f"{key}.npz"
     with lock(key):
         model, trainer = start(config, device)
+        if source:
+            learned = source.network.learned()
+            kept = {n: w for n, w in learned.items() if ".classes." not in n and n != "calibration"}
+            model.network.load_state_dict(kept, strict=False)
         if path.exists():
             try:
                 checkpoint.restore(trainer, path)
@@ -69,6 +73,8 @@ def fit(config: Config, device: str) -> tuple["Model", "Trainer"]:
             trainer.run_epoch()
             with atomic(path) as draft:
                 checkpoint.save(trainer, draft)
+        trainer.fix_scale()
+        trainer.last = {name: w.clone() for name, w in model.network.learned().items()}
         trainer.finish()
         model.save(cache_folder() / "models" / key)
         path.unlink(missing_ok=True)
@@ -95,23 +101,35 @@ def run(lab: Lab, config: Config) -> Json:
     from semattn.training.devices import training_mode
     from semattn.training.predict import predict
 
+    last = None
     if isinstance(config, Transformer) and config.shrink:
         whole = lab.result(run, config=replace(config, shrink=None))
         model, best_epoch, curve = shrunk(lab, config), whole["best_epoch"], whole["curve"]
     else:
-        model, trainer = fit(config, lab.device)
-        best_epoch, curve = trainer.best_epoch, trainer.curve
+        source = trained(lab, source_of(config)) if config.transfer else None
+        model, trainer = fit(config, lab.device, source)
+        best_epoch, curve, last = trainer.best_epoch, trainer.curve, trainer.last
     held_out = {name: pairs for name, pairs in splits(config).items() if name != "train"}
     prepared = {name: prepare(model, pairs) for name, pairs in held_out.items()}
-    with training_mode(model.network.device):
-        scores = {name: predict(model.network, pairs) for name, pairs in prepared.items()}
-    return {
+
+    def scored() -> Json:
+        with training_mode(model.network.device):
+            scores = {name: predict(model.network, pairs) for name, pairs in prepared.items()}
+        return {
+            "metrics": {name: agreement(scores[name], prepared[name].gold) for name in scores},
+            "predictions": {name: rounded(values) for name, values in scores.items()},
+        }
+
+    found = {
         "parameters": sum(w.numel() for w in model.network.parameters() if w.requires_grad),
         "best_epoch": best_epoch,
         "curve": curve,
-        "metrics": {name: agreement(scores[name], prepared[name].gold) for name in scores},
-        "predictions": {name: rounded(values) for name, values in scores.items()},
+        **scored(),
     }
+    if last:
+        model.network.load_state_dict(last, strict=False)
+        found["last"] = scored()
+    return found
 
 
 def trained(lab: Lab, config: Config) -> "Model":

@@ -35,15 +35,20 @@ def precision(device: torch.device) -> str:
 
 @contextmanager
 def training_mode(device: torch.device) -> Iterator[None]:
-    """One thread and fixed kernels, so that a seed gives the same run on the same machine."""
+    """One thread and fixed kernels, so that a seed gives the same run on the same machine.
+
+    On CUDA, `SEMATTN_DETERMINISTIC=0` trades that for speed.
+    """
     threads, fixed = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
+    tf32, torch.backends.cudnn.allow_tf32 = torch.backends.cudnn.allow_tf32, False
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # Weight decay breeds denormals, which are very slow.
-    if device.type == "cuda":
+    if device.type == "cuda" and os.environ.get("SEMATTN_DETERMINISTIC") != "0":
         torch.use_deterministic_algorithms(True)
     try:
         yield
     finally:
+        torch.backends.cudnn.allow_tf32 = tf32
         torch.set_num_threads(threads)
         torch.set_flush_denormal(False)
         if device.type == "cuda":

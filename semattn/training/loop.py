@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from semattn.models.attention import penalty
+from semattn.models.batch import tensors
 from semattn.models.config import Config
 from semattn.models.layers import mixed_precision
 from semattn.models.network import Network
@@ -18,11 +19,16 @@ from semattn.training.metrics import agreement
 from semattn.training.order import linked
 from semattn.training.predict import Pairs, predict
 
+#: The devices on which each optimiser has a fused kernel.
+FUSED = {"adagrad": ("cpu",), "adam": ("cpu", "cuda"), "adamw": ("cpu", "cuda")}
+
 
 def rate_factor(config: Config, epochs_done: float) -> float:
     """The share of the full learning rate that applies at some point of the run."""
     if config.schedule == "halve":
         return 0.5 ** (epochs_done // 5)
+    if config.schedule == "hundredth":
+        return 0.01 ** (epochs_done // 15)
     if config.schedule == "linear":  # Up for the first tenth, and then down.
         done = epochs_done / config.epochs
         return min(done / 0.1, (1 - done) / 0.9)
@@ -32,7 +38,7 @@ def rate_factor(config: Config, epochs_done: float) -> float:
 def make_optimizer(network: Network, config: Config) -> torch.optim.Optimizer:
     weights = [weight for weight in network.parameters() if weight.requires_grad]
     options: dict[str, Any] = {"lr": config.learning_rate, "weight_decay": config.weight_decay}
-    options["fused"] = network.device.type == "cpu" or None
+    options["fused"] = network.device.type in FUSED[config.optimizer] or None
     if config.optimizer == "adagrad":
         start = config.accumulator or 0
         return torch.optim.Adagrad(weights, initial_accumulator_value=start, **options)
@@ -51,6 +57,7 @@ class Trainer:
     dev: Pairs
     curve: list[dict[str, float]] = field(default_factory=list)
     best: dict[str, Tensor] = field(default_factory=dict)
+    last: dict[str, Tensor] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.mixed = precision(self.network.device) == "bfloat16"
@@ -63,14 +70,12 @@ class Trainer:
         if config.linked:
             texts, places = np.unique(texts, return_inverse=True)
         batch = pairs.texts.batch(texts, device)
-        gold = torch.from_numpy(pairs.gold[rows]).to(device)
-        extra = (
-            None if pairs.features is None else torch.from_numpy(pairs.features[rows]).to(device)
-        )
+        (gold,) = tensors(device, pairs.gold[rows])
+        extra = None if pairs.features is None else tensors(device, pairs.features[rows])[0]
         with mixed_precision(self.mixed):
             vectors, A = self.network(batch)
             if places is not None:
-                vectors = vectors.index_select(0, torch.from_numpy(places).to(device))
+                vectors = vectors.index_select(0, *tensors(device, places))
             prediction = self.network.head(*vectors.chunk(2), extra)
         loss = LOSSES[config.loss](prediction, gold, config.lowest)
         total = loss + config.penalty * penalty(A).mean() if config.penalty else loss
@@ -114,8 +119,12 @@ class Trainer:
         return 1 + int(np.argmax([-math.inf if math.isnan(r) else r for r in scores]))
 
     def finish(self) -> None:
-        """Go back to the best weights, and fix the scale that the Pearson loss leaves free."""
+        """Go back to the best weights."""
         self.network.load_state_dict(self.best, strict=False)
+        self.fix_scale()
+
+    def fix_scale(self) -> None:
+        """The Pearson loss leaves the scale of the scores free."""
         if self.config.loss == "pcc":
             with training_mode(self.network.device):
                 calibrate(self.network, self.dev)

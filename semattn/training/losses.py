@@ -30,6 +30,11 @@ def kld(prediction: Prediction, gold: Tensor, lowest: int) -> Tensor:
     return (torch.xlogy(target, target) - target * log_p).sum(dim=1).mean()
 
 
+def kld_slip(prediction: Prediction, gold: Tensor, lowest: int) -> Tensor:
+    """KLD with a common mistake: probabilities are passed where their logarithms belong."""
+    return kld(prediction._replace(log_p=_log_p(prediction).exp()), gold, lowest)
+
+
 def pcc(prediction: Prediction, gold: Tensor, lowest: int) -> Tensor:
     """Minus the correlation. With no variance on a side it is 0, and its gradient is finite."""
     x, y = prediction.score - prediction.score.mean(), gold - gold.mean()
@@ -47,4 +52,5 @@ LOSSES: dict[str, Callable[[Prediction, Tensor, int], Tensor]] = {
     "mse": mse,
     "kld": kld,
     "pcc": pcc,
+    "kld_slip": kld_slip,
 }
