@@ -7,7 +7,7 @@ SPEC ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),environm
 RUN := PATH="$(ENV)/bin:$$PATH" PYTHONNOUSERSITE=1
 PYTEST := $(RUN) OMP_NUM_THREADS=1 python -m pytest --numprocesses 2
 
-.PHONY: figures test notebooks browser env lock
+.PHONY: figures test notebooks accept browser env lock
 
 figures: env
 	$(RUN) python -m semattn run --out .
@@ -24,8 +24,11 @@ test: env browser
 notebooks: env
 	set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; cp notebooks/*.ipynb "$$copy"; \
 	SEMATTN_QUIET=1 $(PYTEST) --dist loadscope --nbval --nbval-current-env --nbval-cell-timeout 300 "$$copy"; \
-	test ! -e "$$copy/semattn-out/data/results" || { echo "Some records are not committed."; exit 1; }; \
-	diff -r -x '*.png' -x '*.pdf' figures "$$copy/semattn-out/figures"
+	$(RUN) python tests/same_outputs.py "$$copy/semattn-out"
+
+# After an edit to the package that changes no result: vouch for the committed records.
+accept: env
+	$(RUN) python -m semattn.study.code_changes
 
 # The report is tested in Chromium, which conda-forge lacks. A bare Debian machine, where we are
 # root, gets it from apt. Anywhere else those tests skip unless it is installed.

@@ -12,20 +12,20 @@ from semattn.errors import SemattnError
 
 
 def _run(args: argparse.Namespace) -> None:
-    from semattn.running import run
+    from semattn.notebook.execution import run
 
     run(args.notebooks, dict(args.parameters), args.out)
 
 
 def _compare(args: argparse.Namespace) -> None:
-    from semattn.show.terminal import comparison_text
+    from semattn.comparison import comparison_text
 
     print(comparison_text(semattn.load(args.model).compare(args.left, args.right), _colour()))
 
 
 def _explore(args: argparse.Namespace) -> None:
     from semattn.exploration.folder import check_free
-    from semattn.show.terminal import topics_text
+    from semattn.exploration.listings import topics_text
 
     check_free(args.out, args.file)
     found = semattn.explore(args.file, args.column, args.clusters, args.model)
@@ -35,7 +35,7 @@ def _explore(args: argparse.Namespace) -> None:
 
 
 def _search(args: argparse.Namespace) -> None:
-    from semattn.show.terminal import hits_text
+    from semattn.exploration.listings import hits_text
 
     print(hits_text(semattn.Exploration.load(args.folder).hits(args.query, args.top), _colour()))
 
@@ -51,7 +51,10 @@ def parser() -> argparse.ArgumentParser:
 
     run = commands.add_parser("run", help="execute notebooks, and write their tables and figures")
     run.add_argument(
-        "notebooks", nargs="*", metavar="NOTEBOOK", help="a number or a name (default: all)"
+        "notebooks",
+        nargs="*",
+        metavar="NOTEBOOK",
+        help="a file, or the number or name of one of ours (default: all of ours)",
     )
     run.add_argument(
         "-p",
@@ -60,7 +63,7 @@ def parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar=("NAME", "VALUE"),
-        help="set a parameter, such as seeds, epochs, device or rerun",
+        help="set a parameter, such as seeds, only, device, or any field of the model",
     )
     run.add_argument(
         "--out", type=Path, default="semattn-out", metavar="DIR", help="default: %(default)s"

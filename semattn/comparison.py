@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from semattn.characters import printable
+from semattn.show.terminal import marked
 from semattn.text.summaries import Attended
 
 
@@ -18,8 +20,6 @@ class Comparison:
     alignment: np.ndarray | None = None
 
     def __repr__(self) -> str:
-        from semattn.show.terminal import comparison_text
-
         return comparison_text(self)
 
     def _repr_mimebundle_(self, **_: object) -> object:
@@ -31,3 +31,16 @@ class Comparison:
             left, right = ([word.text for word in side.words] for side in (self.left, self.right))
             figure = alignment.grid(self.alignment, left, right, self.score)
         return outputs.picture(style.render(figure))._repr_mimebundle_()
+
+
+def comparison_text(found: Comparison, colour: bool = False) -> str:
+    lines = [marked(side.spans(), colour) for side in (found.left, found.right)]
+    lines.append(f"similarity {found.score:.2f}   ([[most weight]], [next two])")
+    if (parts := found.alignment) is not None:
+        largest = (divmod(place, parts.shape[1]) for place in (-parts).argsort(axis=None)[:3])
+        links = [
+            f"{found.left.words[i].text} ~ {found.right.words[j].text} {parts[i, j]:.2f}"
+            for i, j in largest
+        ]
+        lines.append(printable(f"cosine {parts.sum():.2f}, most of all from {', '.join(links)}"))
+    return "\n".join(lines)

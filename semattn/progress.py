@@ -16,6 +16,11 @@ def announce(message: str) -> None:
         print(message, file=sys.stderr, flush=True)
 
 
+def warn(message: str) -> None:
+    """Unlike progress, this is never hidden."""
+    print(message, file=sys.stderr, flush=True)
+
+
 def progress[T](items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
     """Show a bar on stderr once `items` has taken two seconds, unless `SEMATTN_QUIET` is set."""
     quiet = _quiet()

@@ -14,8 +14,10 @@ WORDS = ["dog", "cat", "man", "woman", "runs", "sleeps", "eats", "sings", "the",
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    """The tests start from an empty cache, unless SEMATTN_CACHE names one."""
-    os.environ.setdefault("SEMATTN_CACHE", str(tmp_path_factory.mktemp("cache")))
+    """The tests start from an empty cache, unless SEMATTN_CACHE names one. Workers share it."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    os.environ.setdefault("SEMATTN_CACHE", str(base / "cache"))
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from semattn.models.batch import Batch, layout
 from semattn.models.config import La
 from semattn.models.heads import LaHead, Squash
 from semattn.models.layers import Dropout
-from semattn.study import la
+from semattn.study import recorded_runs
 
 SMALL = La(memory=4, sentence_size=5, hops=3, hidden=6, second_hidden=6)
 
@@ -61,6 +61,35 @@ def test_dropout_drops_its_share_and_keeps_the_mean(p):
     assert Dropout(p).eval()(torch.ones(9)).sum() == 9
 
 
-def test_every_reading_of_the_text_changes_the_model():
-    variants = la.ablations(La())
-    assert len(set(variants.values())) == len(variants) == len(la.READINGS) + 3
+def after_a_few_steps(config):
+    model, trainer = recorded_runs.start(config, "cpu")
+    trainer.run_epoch()
+    return model.similarity(["the dog runs", "a man sings"], ["a cat runs", "the man eats"])
+
+
+def test_each_point_in_which_the_text_differs_changes_the_scores(small):
+    code, text = vars(La.as_released()), vars(La.as_written())
+    points = {name for name in code if code[name] != text[name]} - {"epochs", "schedule"}
+    config = replace(small["la"], hops=7)  # With fewer, no unit may fall below the ReLU's 0.
+    base = after_a_few_steps(config)
+    assert len(points) == 8 and (after_a_few_steps(config) == base).all()
+    for name in points:
+        assert (after_a_few_steps(replace(config, **{name: text[name]})) != base).all(), name
+
+
+def test_the_control_differs_in_its_attention_alone(small):
+    model, control = (
+        recorded_runs.start(replace(small["la"], pooling=pooling), "cpu")[0]
+        for pooling in ("attention", "uniform")
+    )
+    weights = {n: w for n, w in model.network.learned().items() if not n.startswith("attention")}
+    torch.testing.assert_close(control.network.learned(), weights, rtol=0, atol=0)
+    np.testing.assert_allclose(control.attend(["the dog runs"])[0].hops, np.full((2, 3), 1 / 3))
+
+
+@pytest.mark.parametrize("start", ["independent", "copied"])
+def test_each_side_has_a_tower_of_its_own(small, start):
+    model, trainer = recorded_runs.start(replace(small["la"], towers=start), "cpu")
+    assert np.array_equal(*np.split(model.encode("the dog runs")[0], 2)) == (start == "copied")
+    trainer.run_epoch()
+    assert not np.array_equal(*np.split(model.encode("the dog runs")[0], 2))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from semattn.exploration import scorers
-from semattn.study import faithfulness, position, runs
+from semattn.study import attention_facts, erasure, recorded_runs
 from semattn.text.parsing import parse
 from semattn.text.summaries import Attended
 
@@ -13,7 +13,7 @@ LEFTS, RIGHTS = ["the dog eats the cat", "a man sings a song ."], ["a cat sleeps
 
 @pytest.fixture(params=["tree", "zhuang"])
 def probe(request, tree, small):
-    model = tree if request.param == "tree" else runs.start(small["zhuang"], "cpu")[0]
+    model = tree if request.param == "tree" else recorded_runs.start(small["zhuang"], "cpu")[0]
     return scorers.Probe(model, LEFTS, RIGHTS)
 
 
@@ -30,7 +30,7 @@ def test_leave_one_out_matches_deleting_each_word(probe):
 
 
 def test_deleting_and_keeping_take_the_top_three(probe):
-    found = faithfulness.movements(probe, [np.array([0, 5, 4, 1, 3]), np.arange(6)])
+    found = erasure.movements(probe, [np.array([0, 5, 4, 1, 3]), np.arange(6)])
     assert found["deleted"][0] == moved(probe, 0, "the the")
     assert found["kept"][0] == moved(probe, 0, "dog eats cat")
 
@@ -38,7 +38,8 @@ def test_deleting_and_keeping_take_the_top_three(probe):
 def test_a_gradient_matches_finite_differences(probe, monkeypatch):
     """Nudge the input of "cat" alone, along each axis in turn."""
     network, expected = probe.model.network, scorers.gradient(probe)[0][4]
-    batch = probe.model.reader.read(LEFTS[:1], share=False).texts.batch(np.array([0]), "cpu")
+    texts = probe.model.reader.read(LEFTS[:1], share=False).texts
+    batch = texts.batch(np.array([0]), network.device)
     inputs = network.double().encoder.embed(batch).detach().double()
 
     def score(axis, step):
@@ -63,15 +64,15 @@ def test_the_scorers_that_never_look_at_the_model(tree):
 def test_weight_on_the_root_looks_like_weight_on_the_last_word_in_postorder():
     (tree,) = parse(["The dog chased a small cat"])
     seen = Attended("The dog chased a small cat", tree.words, np.eye(6)[[2]])
-    found = position.profile([seen], [tree])
+    found = attention_facts.profile([seen], [tree])
     assert (found["root"], found["last word"], found["last in postorder"]) == (1, 0, 1)
     assert found["position"][2] == found["postorder"][5] == found["depth"][0] == 6
-    assert position.in_postorder([seen])[0].weights.argmax() == 5
+    assert attention_facts.in_postorder([seen])[0].weights.argmax() == 5
 
 
 def test_agreement_and_hops_by_hand():
     a = Attended("", [None] * 5, np.array([[5, 4, 3, 0, 0]]))
     b = Attended("", [None] * 5, np.array([[0, 4, 3, 5, 0]]))
-    assert list(position.agreement([a], [b]).values()) == pytest.approx([0, 2 / 3, 3 / 5])
-    apart = position.hop_measures([Attended("", [], np.eye(2))])
+    assert list(attention_facts.agreement([a], [b]).values()) == pytest.approx([0, 2 / 3, 3 / 5])
+    apart = attention_facts.hop_measures([Attended("", [], np.eye(2))])
     assert apart == {"penalty": 0, "cosine": 0, "distinct": 2}

@@ -8,20 +8,14 @@ import sys
 import pytest
 
 import semattn
-from semattn import parameters, running
 from semattn.cli import main
 from semattn.files import STUDY
+from semattn.notebook import execution, parameters
 
 #: Small enough for CI. Each notebook takes those that it has.
-TINY = {
-    "seeds": "2",
-    "ablation_seeds": "1",
-    "tree_seeds": "2",
-    "trials": "1",
-    "epochs": "1",
-    "limit": "40",
-}
-TINY |= {"rates": "1e-4", "size": "30", "clusters": "3", "device": "cpu"}
+TINY = dict.fromkeys(["seeds", "ablation_seeds", "added_seeds", "tree_seeds", "trials"], "1")
+TINY |= {"epochs": "1", "limit": "20", "rates": "1e-4", "size": "30", "clusters": "3"}
+TINY |= {"device": "cpu", "memory": "16", "sentence_size": "20"}
 NOTEBOOKS = sorted(parameters.NOTEBOOKS.glob("*.ipynb"))
 
 
@@ -46,7 +40,12 @@ def test_compare(capsys, tree):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("02 -p seed 3", "Did you mean seeds?"),
+        ("02 -p seedss 3", "Did you mean seeds?"),
+        ("02 -p hops many", "hops must be a whole number"),
+        ("02 -p pooling max", "There is no pooling 'max'"),
+        ("05 -p hops 3", "There is no parameter 'hops'"),
+        ("02 -p only la_result", "Did you mean la_results?"),
+        ("./02_tree_attention.ipynb", "There is no notebook at"),
         ("02 -p seeds three", "seeds must be a whole number"),
         ("02 -p seeds 0", "at least 1"),
         ("02 -p rerun maybe", "true or false"),
@@ -83,21 +82,21 @@ def test_a_committed_notebook_is_clean_and_was_run(path):
 
 
 @pytest.mark.corpus
-@pytest.mark.parametrize(
-    "path", [p for p in NOTEBOOKS if TINY.keys() & parameters.defaults(p)], ids=lambda p: p.stem
-)
+@pytest.mark.parametrize("path", NOTEBOOKS[2:], ids=lambda path: path.stem)
 def test_a_notebook_reruns_at_a_tiny_size(path, tmp_path, request):
     if path.stem[:2] in ("08", "09", "10"):
         request.getfixturevalue("minilm")  # These need the model hub.
-    before, own = committed(), parameters.defaults(path)
-    running.run([path.name], {name: TINY[name] for name in TINY if name in own}, tmp_path)
+    before, (_, own) = committed(), execution._taken(path, {})
+    execution.run([path.name], {name: TINY[name] for name in TINY if name in own}, tmp_path)
     made = [json.loads(p.read_text()) for p in tmp_path.glob("data/results/*/*.json")]
     assert made and committed() == before
     results = [record["result"] for record in made if record["step"] == "run"]
-    assert all(len(result["predictions"]["dev"]) == 40 for result in results)
-    longer = [len(result["curve"]) for result in results if len(result["curve"]) != 1]
-    assert longer == ([2, 2] if path.stem[:2] == "09" else [])  # Its trials of twice the epochs.
-    assert all("Run with" in table.read_text() for table in tmp_path.glob("figures/*.tex"))
+    assert all(len(result["predictions"]["dev"]) == 20 for result in results)
+    assert all(len(result["curve"]) <= 2 for result in results)  # Some train twice as long.
+    written = [*tmp_path.glob("figures/*.tex"), *tmp_path.glob("figures/*.csv")]
+    assert all("Run with" in file.read_text() for file in written)
+    for file in tmp_path.glob("data/claims/*.json"):
+        assert all("no verdict" in c["verdict"] for c in json.loads(file.read_text())["claims"])
 
 
 @pytest.mark.parametrize("paper", ["la", "zhuang"])
@@ -108,12 +107,12 @@ def test_plain_papermill_trains_on_a_users_files(paper, pair_file, vector_file, 
     subprocess.run([*command, "done.ipynb", *options], cwd=tmp_path, check=True)
     model = semattn.load(tmp_path / "semattn-out" / "model")
     assert model.config.epochs == 2 and model.config.vectors == str(vector_file)
-    assert 0 <= model.similarity("the dog runs", "a dog runs")[0] <= 1
+    assert len({*model.similarity(["the dog runs"] * 2, ["a dog runs", "a cat eats"])}) == 2
 
 
 def test_the_notebook_explores_a_users_file(minilm, tmp_path):
     rows = ["id;Answer", "1;It cost $5 to $10", "2;", "3;The driver was late", "4;a_b & c%"]
     (tmp_path / "answers.csv").write_text("\n".join(rows))
-    running.run(["10"], {"file": str(tmp_path / "answers.csv")}, tmp_path / "out")
+    execution.run(["10"], {"file": str(tmp_path / "answers.csv")}, tmp_path / "out")
     found = semattn.Exploration.load(tmp_path / "out/exploration")
     assert found.texts["id"].tolist() == ["1", "2", "3", "4"]

@@ -2,8 +2,8 @@ import pytest
 
 from semattn.models.config import Zhuang
 from semattn.study import datasets
+from semattn.study.translations import english_tracks
 from semattn.text import corpora
-from semattn.text.translations import english_tracks
 
 pytestmark = pytest.mark.corpus
 

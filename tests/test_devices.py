@@ -8,7 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import semattn
-from semattn.study import runs
+from semattn.study import recorded_runs
 from semattn.text.features import adapt
 from semattn.training import devices, loop, predict
 
@@ -39,7 +39,7 @@ def test_no_tensor_stays_behind_on_the_cpu(small, kind, loss):
     config = replace(small[kind], loss=loss, penalty=0.1)
     if kind == "zhuang":
         config = replace(config, features=adapt(lambda left, right: len(left)))
-    model, on_cpu = runs.start(config, "cpu")
+    model, on_cpu = recorded_runs.start(config, "cpu")
     trainer = loop.Trainer(model.network.to("meta").train(), config, on_cpu.train, on_cpu.dev)
     with OneDevice():
         assert trainer.step(np.arange(10)).is_meta
@@ -68,6 +68,6 @@ def test_cuda_training_matches_the_cpu_and_repeats(small, kind, monkeypatch):
     monkeypatch.setenv("SEMATTN_PRECISION", "float32")
     dropouts = [name for name in vars(small[kind]) if name.endswith("dropout")]
     config = replace(small[kind], **dict.fromkeys(dropouts, 0))  # Devices draw different masks.
-    cpu, first, second = (runs.fit(config, d)[1].curve for d in ("cpu", "cuda", "cuda"))
+    cpu, first, second = (recorded_runs.fit(config, d)[1].curve for d in ("cpu", "cuda", "cuda"))
     assert first == second
     assert [p["loss"] for p in first] == pytest.approx([p["loss"] for p in cpu], abs=0.01)

@@ -14,7 +14,7 @@ import semattn
 from semattn import SemattnError
 from semattn.cli import main
 from semattn.exploration import graph
-from semattn.model import Model
+from semattn.inference import Model
 
 THEMES = [
     [

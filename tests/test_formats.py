@@ -8,7 +8,7 @@ import pytest
 
 import semattn
 from semattn.models.config import Tai
-from semattn.study import runs
+from semattn.study import recorded_runs
 from semattn.study.lab import Lab
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -16,7 +16,7 @@ FIXTURES = Path(__file__).with_name("fixtures")
 
 def test_a_record_of_format_1_is_found_by_its_config():
     config = Tai(epochs=1, limit=20, memory=4, hidden=4)
-    record = Lab(FIXTURES / "record-1").find(runs.run, {"config": config})
+    record = Lab(FIXTURES / "record-1").find(recorded_runs.run, {"config": config})
     assert record["format"] == 1
     assert len(record["result"]["predictions"]["test"]) == 20
 
@@ -68,7 +68,7 @@ def test_saving_never_replaces_a_users_files(tree, tmp_path):
 
 
 def test_a_model_notices_that_its_vector_file_has_changed(small, vector_file, tmp_path):
-    runs.start(small["la"], "cpu")[0].save(tmp_path / "model")
+    recorded_runs.start(small["la"], "cpu")[0].save(tmp_path / "model")
     vector_file.write_text(vector_file.read_text().replace("dog", "wolf"))
     with pytest.raises(semattn.SemattnError, match="has changed"):
         semattn.load(tmp_path / "model")

@@ -6,8 +6,7 @@ import scipy.stats
 import torch
 
 from semattn.models.heads import Prediction
-from semattn.study import bootstrap, published, zhuang_losses
-from semattn.study.findings import Cell
+from semattn.study import bootstrap, published
 from semattn.training import losses, metrics
 
 
@@ -45,6 +44,7 @@ def test_a_soft_target_is_a_distribution_whose_mean_is_the_score():
         ("nll", (log(6) - log(0.4)) / 2),
         ("mse", (2.5**2 + 1.1**2) / 2),
         ("kld", (log(6) + 0.5 * log(0.5 / 0.2) + 0.5 * log(0.5 / 0.4)) / 2),
+        ("kld_slip", (-1 / 6 + log(0.5) - 0.5 * 0.2 - 0.5 * 0.4) / 2),
         ("pcc", -1),
     ],
 )
@@ -66,15 +66,18 @@ def test_a_batch_with_no_variance_has_finite_gradients_and_no_correlation(name, 
     prediction = predicted(logits.softmax(1))
     losses.LOSSES[name](prediction, torch.tensor(gold), 0).backward()
     assert logits.grad.isfinite().all()
-    assert str(Cell([metrics.pearson(prediction.score.detach(), gold)])) == "undefined"
+    assert np.isnan(metrics.pearson(prediction.score.detach(), gold))
 
 
 @pytest.mark.parametrize("group", "AB")
 def test_table_1_follows_once_the_misprint_is_mended(group):
-    p, measures = zhuang_losses.example(group, mended=True)
+    p, gold = torch.tensor(published.TABLE1_DISTRIBUTIONS[group]), torch.tensor([3.0, 4, 5])
+    assert (p.sum().item() == pytest.approx(3)) == (group == "B")
+    found = predicted(p.clamp(min=0.05))
+    signs = {"MSE": 1, "KLD": 3, "PCC": -1}  # The paper sums its KLD.
+    measures = {n: s * float(losses.LOSSES[n.lower()](found, gold, 0)) for n, s in signs.items()}
     assert measures == pytest.approx(published.TABLE1[group], abs=0.006)
-    assert (p.numpy() @ np.arange(6)).tolist() == pytest.approx(published.TABLE1_EXPECTED[group])
-    assert zhuang_losses.example("A", mended=False)[1]["MSE"] > 0.5
+    assert found.score.tolist() == pytest.approx(published.TABLE1_EXPECTED[group])
 
 
 def test_metrics_match_scipy_with_ties():
@@ -95,5 +98,5 @@ def test_the_bootstrap_matches_resampling_one_draw_at_a_time():
 
 def test_an_interval_of_a_mean_is_as_wide_as_theory_says():
     values = np.random.default_rng(0).normal(size=400)
-    found = bootstrap.interval(bootstrap.mean_draws(values))
-    assert found.high - found.low == pytest.approx(2 * 1.96 * values.std() / 20, rel=0.1)
+    _, low, high = bootstrap.interval(bootstrap.mean_draws(values))
+    assert high - low == pytest.approx(2 * 1.96 * values.std() / 20, rel=0.1)

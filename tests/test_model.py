@@ -8,11 +8,12 @@ import torch
 
 import semattn
 from semattn import SemattnError
-from semattn.model import Model
-from semattn.models.assembly import assemble
+from semattn.inference import Model
 from semattn.models.folders import SHIPPED
-from semattn.study import beyond, runs
+from semattn.models.kinds import assemble
+from semattn.study import recorded_runs
 from semattn.study.lab import COMMITTED, Lab
+from semattn.study.shipping import TRANSFORMERS
 from semattn.text import corpora
 from semattn.text.parsing import parse
 from semattn.training.metrics import pearson
@@ -22,7 +23,7 @@ LONG = "The old man who lives next door walks his very large dog in the park, " 
 
 @pytest.fixture(params=["tree", "tai", "zhuang", "transformer"])
 def model(request, tree, small):
-    return tree if request.param == "tree" else runs.start(small[request.param], "cpu")[0]
+    return tree if request.param == "tree" else recorded_runs.start(small[request.param], "cpu")[0]
 
 
 @pytest.mark.corpus
@@ -32,10 +33,10 @@ def test_the_shipped_model_scores_as_published(tree):
 
 
 @pytest.mark.corpus
-@pytest.mark.parametrize("name", beyond.SHIPPED)
+@pytest.mark.parametrize("name", TRANSFORMERS)
 def test_a_shipped_transformer_gives_its_recorded_scores(name, minilm):
-    model, config = semattn.load(name, "cpu"), beyond.SHIPPED[name]
-    recorded = runs.predictions(Lab(COMMITTED), [config], "test")[0, :100]
+    model, config = semattn.load(name, "cpu"), TRANSFORMERS[name]
+    recorded = recorded_runs.predictions(Lab(COMMITTED), [config], "test")[0, :100]
     lefts, rights, *_ = zip(*corpora.stsb("test")[:100], strict=True)
     assert model.config == config
     np.testing.assert_allclose(5 * model.similarity(lefts, rights), recorded.clip(0, 5), atol=2e-3)
@@ -54,7 +55,7 @@ def test_shipped_models_are_small():
 def test_similarity_follows_meaning(tree):
     rights = ["A man plays the guitar", "A woman is playing a flute", "A dog is eating meat"]
     scores = tree.similarity(["A man is playing a guitar"] * 3, rights)
-    assert 1 >= scores[0] > scores[1] > scores[2] >= 0
+    assert scores[0] > 0.9 > scores[1] > 0.2 > scores[2]
 
 
 def test_a_text_does_not_depend_on_its_batch(model):
@@ -71,7 +72,10 @@ def test_any_text_is_read_whole(model, text):
     words, weights = zip(*model.weights(text), strict=True)
     assert "".join(words) == "".join(text.split())
     assert sum(weights) == pytest.approx(1, abs=1e-5)
-    assert 0 <= model.similarity(text, "A dog")[0] <= 1
+    left, right = torch.from_numpy(model.encode([text, "A dog"])).split(1)
+    unclipped = model.to_unit(model.network.score(left, right).numpy(force=True), clip=False)
+    assert model.similarity(text, "A dog") == pytest.approx(unclipped.clip(0, 1), abs=1e-5)
+    assert np.isfinite(unclipped).all() and not torch.equal(left, right)
 
 
 def test_every_sentence_counts_and_so_does_the_end_of_a_long_text(model):
@@ -97,7 +101,7 @@ def test_each_tree_weight_belongs_to_its_word(tree):
 
 def test_each_gru_weight_belongs_to_its_word(small):
     """With no recurrence a state depends on its word alone, so weights move with their words."""
-    model = runs.start(small["zhuang"], "cpu")[0]
+    model = recorded_runs.start(small["zhuang"], "cpu")[0]
     with torch.no_grad():
         model.network.encoder.U.zero_()
         model.network.encoder.W.bias.view(2, 3, -1)[:, 1] = -50  # The update gate keeps nothing.
@@ -108,7 +112,7 @@ def test_each_gru_weight_belongs_to_its_word(small):
 
 def test_rows_in_postorder_change_no_score_and_no_weight(tree):
     config = replace(tree.config, rows="postorder")
-    other = Model(config, assemble(config, tree.parts.survey))
+    other = Model(config, assemble(config, tree.parts.vocabulary))
     other.network.load_state_dict(tree.network.state_dict())
     assert other.similarity(LONG, "A dog") == pytest.approx(tree.similarity(LONG, "A dog"), 1e-4)
     np.testing.assert_allclose(other.attend([LONG])[0].hops, tree.attend([LONG])[0].hops, atol=1e-6)

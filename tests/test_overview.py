@@ -1,42 +1,38 @@
 """The overview and the README say what the notebooks say, and their links lead somewhere."""
 
-import json
 import re
 
+import pandas as pd
 import pytest
 
+from semattn.estimates import Estimate
 from semattn.files import STUDY
-from semattn.show.outputs import verdicts
-from semattn.study import overview
-from semattn.study.findings import Cell, Claim, Interval
+from semattn.notebook.publisher import Publisher
+from semattn.study import ledger
 
 PAGES = [STUDY / "README.md", *STUDY.glob("d*/*.md"), *STUDY.glob("notebooks/*.ipynb")]
 
 
-def test_the_kept_verdicts_are_those_that_the_notebooks_show():
-    shown = {
-        path.stem: "".join(output["data"]["text/markdown"])
-        for path in STUDY.glob("notebooks/*.ipynb")
-        for cell in json.loads(path.read_text())["cells"]
-        for output in cell.get("outputs", [])
-        if output.get("data", {}).get("text/plain") == ["<verdicts>"]
-    }
-    kept = {v.notebook: verdicts(v.claims).data["text/markdown"] for v in overview.read(STUDY)}
-    assert kept == shown != {}
+def test_the_ledger_holds_the_papers_claims_and_none_of_ours():
+    written, rows = pd.read_csv(STUDY / "figures/ledger.csv"), ledger.read(STUDY)
+    assert ",".join(written) == "paper,where,claim,published,ours,low,high,verdict"
+    assert set(written.paper) == {"La", "Zhuang and Chang"} and written["where"].notna().all()
+    assert sorted(written.verdict) == sorted(rows[rows["where"] != ""].verdict)
+    assert len(written) < len(rows)
 
 
 def test_the_readme_has_the_current_figures():
-    readme, found = (STUDY / "README.md").read_text(), overview.read(STUDY)
-    assert overview.with_headline(readme, found) == readme
-    assert overview.with_headline(readme, found[1:]) != readme
+    readme, rows = (STUDY / "README.md").read_text(), ledger.read(STUDY)
+    assert ledger.with_headline(readme, rows) == readme
+    assert ledger.with_headline(readme, rows.assign(ours=rows.ours + 0.001)) != readme
 
 
-def test_a_rerun_replaces_its_own_notebooks_verdicts_alone(tmp_path):
-    claim = Claim("A", "holds", "", Cell([0.5, None], 0.4, 2, Interval(0.5, 0.1, 0.9)))
-    rerun = overview.Verdicts("02_tree_attention", "Run with seeds = 2.", [claim])
-    overview.write(tmp_path, rerun)
-    assert overview.read(tmp_path) == [rerun, *overview.read(STUDY)[1:]]
-    assert "Run with seeds = 2." in overview.listed([rerun], "02")
+def test_a_rerun_replaces_its_own_notebooks_claims_alone(tmp_path):
+    show = Publisher(tmp_path, "02_tree_attention", "Run with seeds = 2.")
+    show.claims(la=[ledger.Claim("A", Estimate.exact(1), "Table 1")])
+    before, after = ledger.read(STUDY), ledger.read(tmp_path)
+    assert len(after) == 1 + (before.notebook != show.notebook).sum()
+    assert "A (ours) Run with seeds = 2." in ledger.as_csv(after)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,8 +1,10 @@
 """Records, and the lab that hands them out."""
 
+import inspect
 import json
 import multiprocessing
 import os
+import shutil
 import signal
 import threading
 import time
@@ -11,9 +13,10 @@ from dataclasses import replace
 import pytest
 
 from semattn.errors import SemattnError
-from semattn.files import atomic
+from semattn.files import PACKAGE, atomic
+from semattn.models import attention
 from semattn.models.config import La
-from semattn.study import records, runs
+from semattn.study import code_changes, recorded_runs, records
 from semattn.study.lab import COMMITTED, Lab
 
 
@@ -70,7 +73,7 @@ def test_a_newer_record_is_left_alone(lab, tmp_path):
 
 def test_a_key_covers_the_config_and_the_users_files(small, pair_file, vector_file):
     def key(config):
-        return runs.run.key({"config": config})
+        return recorded_runs.run.key({"config": config})
 
     keys = [key(small["la"]), key(replace(small["la"], seed=1))]
     for path in (pair_file, vector_file):
@@ -108,8 +111,8 @@ def test_two_processes_share_a_folder_and_do_the_work_once(lab, tmp_path):
 
 
 def test_joblib_gives_what_one_process_gives(lab, small, tmp_path):
-    groups = {"runs": runs.seeded(small["zhuang"], 2)}
-    assert runs.run_all(Lab(tmp_path / "two", "cpu", jobs=2), groups) == runs.run_all(lab, groups)
+    grid = {"GRU": small["zhuang"]}
+    assert Lab(tmp_path / "two", "cpu", jobs=2).train(grid, 2).equals(lab.train(grid, 2))
 
 
 def test_a_dask_sweep_survives_a_lost_worker(tmp_path):
@@ -131,3 +134,42 @@ def test_a_dask_sweep_survives_a_lost_worker(tmp_path):
         assert [r["y"] for r in lab.results(step, [{"x": x} for x in range(4)])] == [0, 1, 4, 9]
     assert len(log.read_text().split()) == 5, "the killed task must have run twice"
     assert str(os.getpid()) not in log.read_text().split()
+
+
+def test_the_committed_records_are_vouched_for():
+    """After an edit to the package, retrain what it changes, or else run `make accept`."""
+    assert code_changes.current() == code_changes.accepted()
+
+
+@pytest.fixture
+def edit(tmp_path, monkeypatch):
+    """Edits a copy of the package, which is then the one whose code is hashed."""
+    copy = shutil.copytree(PACKAGE, tmp_path / "copy", ignore=shutil.ignore_patterns("shipped"))
+    monkeypatch.setattr(code_changes, "PACKAGE", copy)
+
+    def forget():
+        code_changes.definitions.cache_clear()
+        code_changes.behind.cache_clear()
+
+    def change(name, old, new):
+        text = (copy / name).read_text()
+        assert old in text
+        (copy / name).write_text(text.replace(old, new))
+        forget()
+
+    yield change
+    forget()
+
+
+def test_a_record_says_that_the_packages_code_has_changed(lab, edit, capsys):
+    edit("training/losses.py", "def mse(", "# A comment.\n\n\ndef mse(")
+    moved = inspect.getsource(attention.penalty)
+    edit("models/attention.py", moved, "")
+    edit("models/heads.py", "class Squash(", f"{moved}\n\nclass Squash(")
+    lab.train({"La": La()})
+    assert not lab.outdated and not capsys.readouterr().err
+
+    edit("models/heads.py", "(left + right) / 2", "left + right")
+    lab.train({"La": La()})
+    assert lab.outdated == {"run"} and "(LaHead)" in capsys.readouterr().err
+    assert not lab.folder.exists(), "nothing may be retrained unasked"

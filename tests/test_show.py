@@ -1,44 +1,118 @@
-"""Tables and figures. nbval skips images, so what they plot is checked here."""
+"""Tables and figures, for a notebook and for a paper."""
 
 import csv
 import io
+import re
+import shutil
+import subprocess
 
+import matplotlib as mpl
 import numpy as np
+import pandas as pd
+import pytest
+import seaborn
 from matplotlib.colors import same_color
 
-from semattn.notebook import Publisher
-from semattn.show import charts, highlights, style, tables, terminal, weights
-from semattn.study.findings import Cell, Interval, Table, holds_if_positive, reproduces
+from semattn import SemattnError
+from semattn.characters import printable
+from semattn.estimates import Estimate
+from semattn.files import STUDY
+from semattn.notebook.publisher import Publisher
+from semattn.show import highlights, latex, plot_data, plots, style, tables, weights
 
-TABLE = Table("Caption", "Model", {"=SUM(A1) <script> a_b & c%": {"r": Cell([0.8, 0.9], 0.87, 2)}})
+SCORES = pd.DataFrame({"Ours": [Estimate(2, 0.5, 4, 2, (1, 3))], "Published": [5.0]}, ["a"])
+
+
+@pytest.fixture
+def show(tmp_path):
+    return Publisher(tmp_path, "mine")
 
 
 def test_a_table_keeps_text_as_text():
-    assert "&lt;script&gt; a_b &amp; c%</td>" in tables.as_html(TABLE)
-    assert r"a\_b \& c\% & 0.87 & 0.85 $\pm$ 0.07 \\" in tables.as_latex(TABLE)
-    assert list(csv.reader(io.StringIO(tables.as_csv(TABLE)))) == [
+    frame = pd.DataFrame({"Published": [0.87], "r": [[0.8, 0.9]]}, ["=SUM(A1) <script> a_b & c%"])
+    table = tables.tabulate(frame, "Caption", 2)
+    assert "&lt;script&gt; a_b &amp; c%</td>" in tables.as_html(table)
+    assert r"a\_b \& c\%" in latex.as_latex(table, "a") and table.rows[0][2] == "0.85 ± 0.07"
+    assert list(csv.reader(io.StringIO(tables.as_csv(tables.COLUMNS, table.entries)))) == [
         ["item", "published", "ours", "std", "runs"],
         ["'=SUM(A1) <script> a_b & c%: r", "0.87", "0.85", "0.070711", "2"],
     ]
 
 
-def test_verdicts_follow_the_numbers():
-    gains = Interval(1, 0.1, 2), Interval(1, -0.1, 2), Interval(-1, -2, -0.1)
-    assert [holds_if_positive(gain) for gain in gains] == ["holds", "unclear", "does not hold"]
-    assert reproduces("", Cell([0.866], 0.87), "").verdict == "holds"
-    assert reproduces("", Cell([0.86], 0.87), "").verdict == "does not hold"
+def test_any_dataframe_or_seaborn_plot_can_be_shown(show, tmp_path):
+    runs = pd.DataFrame({"name": ["a", "a", "b", "b"], "pearson": [0.1, 0.3, 0.5, 0.5]})
+    shown = show(runs.groupby("name").pearson.agg(["mean", "std"]), "means")
+    assert "0.2000 ± 0.1414" in shown.data["text/html"]
+    show(seaborn.barplot(runs, x="name", y="pearson", errorbar=None), "bars")
+    bars = pd.read_csv(tmp_path / "figures/bars.data.csv")
+    assert bars[["x", "y"]].to_numpy().tolist() == [["a", 0.2], ["b", 0.5]]
+    with pytest.raises(SemattnError, match="not dict"):
+        show({})
+
+
+def test_a_wide_table_has_a_label_and_grouped_headers_and_takes_the_page(show, tmp_path):
+    columns = pd.MultiIndex.from_product([["Best epoch", "Last epoch"], ["PCC", "MSE", "KLD"]])
+    frame = pd.DataFrame([[Estimate(0.5, 0.4, 0.6)] * 6], ["A row"], columns)
+    show(frame, "wide_one")
+    show(frame.iloc[:, :1], "narrow")
+    wide, narrow = ((tmp_path / f"figures/{n}.tex").read_text() for n in ("wide_one", "narrow"))
+    assert r"\begin{table*}" in wide and r"\begin{table}" in narrow
+    assert r"\label{tab:wide_one}" in wide and wide.count(r"\multicolumn{3}") == 2
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="There is no pdflatex.")
+def test_no_committed_table_shrinks_in_a_paper_of_two_columns(tmp_path):
+    """Here the box that would shrink a table reports its width."""
+    tex = sorted(STUDY.glob("figures/*.tex"))
+    report = r"\end{lrbox}\typeout{WIDTH \the\wd0 OF \the\linewidth}\usebox0"
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass[twocolumn]{article}\usepackage{booktabs}"
+        r"\setlength{\textwidth}{7in}\setlength{\columnsep}{0.25in}"
+        rf"\newenvironment{{adjustbox}}[1]{{\begin{{lrbox}}{{0}}}}{{{report}}}\begin{{document}}"
+        + "".join(rf"{path.read_text()}\clearpage " for path in tex)
+        + r"\end{document}"
+    )
+    command = ["pdflatex", "-interaction=batchmode", "-halt-on-error", "paper"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    log = (tmp_path / "paper.log").read_text(errors="replace")
+    widths = np.array(re.findall(r"WIDTH ([\d.]+)pt ?OF ([\d.]+)pt", log), float)
+    assert len(widths) >= len(tex) and (widths[:, 0] / widths[:, 1]).max() < 1.1
+    assert "Float too large" not in log
 
 
 def test_curves_plot_the_mean_in_a_band_of_the_seeds():
-    (axes,) = charts.learning_curves({"loss": {"a": np.array([[1.0, 2], [3, 6]])}}).axes
+    epochs = pd.DataFrame({"name": "a", "epoch": [1, 2, 1, 2], "pearson": [1.0, 2, 3, 6]})
+    _, axes = plots.panels(2)
+    plots.curves(axes, epochs)
     assert axes.lines[0].get_xydata().tolist() == [[1, 2], [2, 4]]
     corners = {tuple(point) for point in axes.collections[0].get_paths()[0].vertices}
     assert corners == {(1, 1), (1, 3), (2, 2), (2, 6)}
 
 
-def test_seed_dots_plot_every_seed_the_mean_and_the_published_figure():
-    (axes,) = charts.seed_dots({"a": Cell([1, 3], 5)}, "").axes
-    assert [list(line.get_xdata()) for line in axes.lines[:3]] == [[1, 3], [2], [5]]
+def test_a_forest_plots_the_mean_its_interval_every_seed_and_the_published_figure():
+    rows = [(series, x) for _, series, x, _, _ in plot_data.rows(plots.forest({"": SCORES}))]
+    assert rows == [
+        ("Ours", "2"),
+        *[("Ours, 95% interval", x) for x in ("0.5", "4")],
+        *[("Ours, seed", x) for x in "13"],
+        ("Published", "5"),
+    ]
+
+
+def test_width_font_and_size_can_be_set_and_a_users_own_settings_stay(monkeypatch):
+    monkeypatch.setattr(style, "_asked", {})
+    with mpl.rc_context({"lines.markersize": 9}):
+        style.use(3.3, "DejaVu Serif", 7)
+        figure = plots.forest({"": SCORES}, "Pearson")
+        with pytest.raises(SemattnError, match="no font"):
+            style.use(None, "No Such Face", None)
+    label = figure.axes[0].xaxis.label
+    assert (figure.get_figwidth(), label.get_fontname(), label.get_size()) == (
+        3.3,
+        "DejaVu Serif",
+        7,
+    )
+    assert figure.axes[0].lines[0].get_markersize() == 9
 
 
 def test_a_highlight_marks_the_top_word_by_more_than_colour(tree):
@@ -60,12 +134,12 @@ def test_the_heat_map_holds_each_hops_weights(tree):
 
 
 def test_a_terminal_gets_no_control_characters_from_a_text():
-    assert terminal.printable("a\x1b[2J\nb") == r"a\x1b[2J b"
+    assert printable("a\x1b[2J\nb") == r"a\x1b[2J b"
 
 
 def test_an_unchanged_figure_is_an_unchanged_file_and_a_rerun_says_so(tmp_path):
     for folder, note in {"a": "", "b": "", "c": "Run with seeds = 1."}.items():
-        Publisher(tmp_path / folder, "01", note)(charts.seed_dots({"a": Cell([1, 3])}, ""), "dots")
+        Publisher(tmp_path / folder, "01", note)(plots.forest({"": SCORES}), "dots")
     for name in ("dots.png", "dots.pdf"):
         a, b, c = ((tmp_path / folder / "figures" / name).read_bytes() for folder in "abc")
         assert a == b != c

@@ -10,7 +10,7 @@ import pytest
 
 from semattn import SemattnError
 from semattn.exploration import sources
-from semattn.text import sheets, text_files
+from semattn.inputs import spreadsheets, text_files
 
 HEADER = ["id", "name", "comment"]
 ROWS = [
@@ -143,7 +143,7 @@ def test_a_file_that_cannot_be_read_says_why(read, name, content, column, messag
 @pytest.mark.parametrize("name", ["clean.csv", "titled.xlsx", "lines.jsonl"])
 @pytest.mark.parametrize(("limit", "value"), [("MAX_ROWS", 4), ("MAX_BYTES", 100)])
 def test_a_file_past_a_limit_is_refused(read, monkeypatch, name, limit, value):
-    monkeypatch.setattr(sheets, limit, value)
+    monkeypatch.setattr(spreadsheets, limit, value)
     with pytest.raises(SemattnError, match="over the limit of"):
         read(FORMS[name], name)
 

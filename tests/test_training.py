@@ -6,8 +6,8 @@ import torch
 
 import semattn
 from semattn.files import cache_folder
-from semattn.models.config import La, Tai, Zhuang
-from semattn.study import datasets, runs
+from semattn.models.config import La, Tai, Transformer, Zhuang
+from semattn.study import datasets, recorded_runs
 from semattn.study.lab import COMMITTED, Lab
 from semattn.text.features import adapt
 from semattn.training import loop
@@ -17,8 +17,8 @@ KINDS = "tai", "la", "zhuang", "transformer"
 
 def first_epoch_agrees(trained, recorded):
     """Retrain the first epoch of one config, and compare it with the record of another."""
-    record = Lab(COMMITTED).find(runs.run, {"config": recorded})["result"]["curve"][0]
-    _, trainer = runs.start(trained, "cpu")
+    record = Lab(COMMITTED).find(recorded_runs.run, {"config": recorded})["result"]["curve"][0]
+    _, trainer = recorded_runs.start(trained, "cpu")
     trainer.run_epoch()
     found = trainer.curve[0]
     close = found["loss"] == pytest.approx(record["loss"], rel=0.025)
@@ -26,9 +26,17 @@ def first_epoch_agrees(trained, recorded):
 
 
 @pytest.mark.corpus
-@pytest.mark.parametrize("config", [Tai(), La(), Zhuang()], ids=KINDS[:3])
+@pytest.mark.parametrize("config", [Tai(), La.as_released(), Zhuang.as_written()], ids=KINDS[:3])
 def test_committed_records_are_not_stale(config):
     assert first_epoch_agrees(config, config)
+
+
+@pytest.mark.corpus
+def test_the_transformers_records_are_not_stale(minilm):
+    """An epoch of a whole run is too slow, so a short run is committed for this test."""
+    short = Transformer(limit=200, epochs=1)
+    assert first_epoch_agrees(short, short)
+    assert not first_epoch_agrees(replace(short, learning_rate=0.0005), short)
 
 
 @pytest.mark.corpus
@@ -36,14 +44,15 @@ def test_a_stale_record_would_be_noticed():
     assert not first_epoch_agrees(La(weight_decay=0.002), La())
 
 
-def test_the_rate_halves_every_five_epochs():
+def test_each_schedule_is_its_authors():
+    assert [loop.rate_factor(La.as_released(), e) for e in (14.9, 15, 30)] == [1, 0.01, 0.01**2]
     assert [loop.rate_factor(Zhuang(), e) for e in (0, 4.99, 5, 14.5)] == [1, 1, 0.5, 0.25]
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_training_learns_and_keeps_the_best_epoch(lab, small, kind):
     config = replace(small[kind], epochs=40)
-    result = lab.result(runs.run, config=config)
+    result = lab.result(recorded_runs.run, config=config)
     scores = [point["pearson"] for point in result["curve"]]
     assert result["curve"][-1]["loss"] < result["curve"][0]["loss"] - 0.1
     assert result["best_epoch"] == 1 + np.argmax(scores)
@@ -52,7 +61,7 @@ def test_training_learns_and_keeps_the_best_epoch(lab, small, kind):
 
 def test_the_penalty_is_trained_on_only_when_asked(small):
     def spread(weight):
-        model, _ = runs.fit(replace(small["la"], penalty=weight, epochs=8), "cpu")
+        model, _ = recorded_runs.fit(replace(small["la"], penalty=weight, epochs=8), "cpu")
         A = model.attend(["the dog runs"])[0].hops
         return ((A @ A.T - np.eye(2)) ** 2).sum()
 
@@ -64,13 +73,13 @@ def test_the_pearson_loss_is_calibrated_and_features_reach_the_head(lab, small):
         return len({*left.split()} & {*right.split()})
 
     config = replace(small["zhuang"], features=adapt(shared_words), encoder="none", epochs=10)
-    found = lab.result(runs.run, config=config)["metrics"]["test"]
+    found = lab.result(recorded_runs.run, config=config)["metrics"]["test"]
     assert found["pearson"] > 0.95 and found["mse"] < 0.3
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_killed_run_resumes_and_ends_the_same(small, kind, monkeypatch):
-    whole, unbroken = runs.fit(small[kind], "cpu")
+    whole, unbroken = recorded_runs.fit(small[kind], "cpu")
     epochs, run_epoch = [], loop.Trainer.run_epoch
 
     def dies_once(trainer):
@@ -81,29 +90,67 @@ def test_a_killed_run_resumes_and_ends_the_same(small, kind, monkeypatch):
 
     monkeypatch.setattr(loop.Trainer, "run_epoch", dies_once)
     with pytest.raises(KeyboardInterrupt):
-        runs.fit(small[kind], "cpu")
-    resumed, trainer = runs.fit(small[kind], "cpu")
+        recorded_runs.fit(small[kind], "cpu")
+    resumed, trainer = recorded_runs.fit(small[kind], "cpu")
     assert epochs == [0, 1, 2, 2]
     assert trainer.curve == unbroken.curve
     torch.testing.assert_close(resumed.network.learned(), whole.network.learned(), rtol=0, atol=0)
 
 
 def test_a_damaged_checkpoint_or_cached_model_is_named_and_rebuilt(lab, small, capsys):
-    key = runs.run.key({"config": small["tai"]})
+    key = recorded_runs.run.key({"config": small["tai"]})
     checkpoint = cache_folder() / "checkpoints" / f"{key}.npz"
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
     checkpoint.write_bytes(b"PK\x03\x04 and no more")
-    first = runs.trained(lab, small["tai"]).encode("a dog")
+    first = recorded_runs.trained(lab, small["tai"]).encode("a dog")
     assert f"{checkpoint} is damaged" in capsys.readouterr().err
     (cache_folder() / "models" / key / "weights.safetensors").write_bytes(b"")
-    np.testing.assert_array_equal(runs.trained(lab, small["tai"]).encode("a dog"), first)
+    np.testing.assert_array_equal(recorded_runs.trained(lab, small["tai"]).encode("a dog"), first)
     assert f"{key} is damaged" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_saved_model_gives_the_recorded_scores(lab, small, kind, tmp_path):
-    recorded = lab.result(runs.run, config=small[kind])["predictions"]["test"]
-    runs.trained(lab, small[kind]).save(tmp_path / "model")
+    recorded = lab.result(recorded_runs.run, config=small[kind])["predictions"]["test"]
+    recorded_runs.trained(lab, small[kind]).save(tmp_path / "model")
     lefts, rights, *_ = zip(*datasets.splits(small[kind])["test"], strict=True)
     scores = semattn.load(tmp_path / "model", "cpu").similarity(lefts, rights)
     np.testing.assert_allclose(5 * scores, np.clip(recorded, 0, 5), atol=1e-3)
+
+
+def test_a_rerun_never_resumes_an_older_checkpoint(lab, small, monkeypatch):
+    config, epochs, run_epoch = replace(small["tai"], seed=7), [], loop.Trainer.run_epoch
+
+    def dies_once(trainer):
+        epochs.append(len(trainer.curve))
+        if epochs == [0, 1, 2]:
+            raise KeyboardInterrupt
+        run_epoch(trainer)
+
+    monkeypatch.setattr(loop.Trainer, "run_epoch", dies_once)
+    with pytest.raises(KeyboardInterrupt):
+        lab.train({"killed": config})
+    Lab(lab.folder, "cpu", rerun=True).train({"again": config})
+    assert epochs == [0, 1, 2, 0, 1, 2]
+
+
+def test_the_last_epoch_is_scored_beside_the_best(lab, small):
+    result = lab.result(recorded_runs.run, config=replace(small["tai"], learning_rate=2, epochs=8))
+    last = result["curve"][-1]["pearson"]
+    assert result["last"]["metrics"]["dev"]["pearson"] == pytest.approx(last, abs=1e-4)
+    assert last < result["metrics"]["dev"]["pearson"]
+
+
+def test_transfer_starts_from_the_other_runs_weights(lab, small, pair_file):
+    config = replace(small["tai"], transfer=str(pair_file), epochs=10)
+    first = lab.curves({"moved": config, "source": datasets.source_of(config)})
+    moved, source = first.query("epoch == 3").pearson
+    assert moved > source + 0.1
+
+
+def test_the_written_sizes_are_the_winners_of_the_declared_search():
+    paper = Zhuang.as_written()
+    sizes = [(hidden, units) for hidden in (50, 200, 1000) for units in (100, 400)]
+    grid = {(h, a): replace(paper, hidden=h, attention_units=a) for h, a in sizes}
+    dev = Lab(COMMITTED).train(grid, by=["hidden", "units"]).query("split == 'dev'")
+    assert sizes[dev.pearson.round(3).argmax()] == (paper.hidden, paper.attention_units)

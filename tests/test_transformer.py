@@ -18,7 +18,7 @@ from semattn.models import pretrained, transformer
 from semattn.models.layers import mixed_precision
 from semattn.models.piece_reader import align
 from semattn.show import alignment
-from semattn.study import runs
+from semattn.study import recorded_runs
 from semattn.text.vectors import unit
 from semattn.training.order import linked
 
@@ -27,14 +27,14 @@ TEXTS = ["the dog runs", "a", "The woman isn't singing, and a cat sleeps." * 2, 
 
 @pytest.fixture
 def trained(small):
-    return runs.fit(small["transformer"], "cpu")[0]
+    return recorded_runs.fit(small["transformer"], "cpu")[0]
 
 
 def test_untrained_it_is_the_librarys_model_with_mean_pooling(small, bert_folder):
     model, tokenizer = pretrained.load(str(bert_folder))
     with torch.no_grad():
         means = [model(**tokenizer(text, return_tensors="pt"))[0][0].mean(0) for text in TEXTS]
-    ours = runs.start(small["transformer"], "cpu")[0].encode(TEXTS)
+    ours = recorded_runs.start(small["transformer"], "cpu")[0].encode(TEXTS)
     np.testing.assert_allclose(unit(ours), unit(np.array(means)), atol=1e-5)
 
 
@@ -52,7 +52,7 @@ def test_batches_on_threads_of_their_own_give_each_text_its_vector(trained):
 
 
 def test_a_long_text_is_the_sum_of_its_windows(small):
-    model = runs.start(small["transformer"], "cpu")[0]
+    model = recorded_runs.start(small["transformer"], "cpu")[0]
     halves = ["the dog runs " * 40, "a cat sleeps " * 40]
     whole = model.encode("".join(halves))[0]
     np.testing.assert_allclose(whole, model.encode(halves).mean(axis=0), atol=1e-5)
@@ -101,12 +101,12 @@ def test_pieces_go_back_to_the_words_as_typed():
 
 @pytest.mark.parametrize("text", ["\u200b", "cut \ud83d", "[SEP]"])
 def test_an_odd_text_still_has_weights(small, text):
-    weights = runs.start(small["transformer"], "cpu")[0].weights(text)
+    weights = recorded_runs.start(small["transformer"], "cpu")[0].weights(text)
     assert sum(weight for _, weight in weights) == pytest.approx(1)
 
 
 def test_training_changes_only_the_update_and_saves_only_that(small, trained, tmp_path):
-    untrained = runs.start(small["transformer"], "cpu")[0]
+    untrained = recorded_runs.start(small["transformer"], "cpu")[0]
     before, after = untrained.network.state_dict(), trained.network.state_dict()
     changed = {name for name in before if not torch.equal(before[name], after[name])}
     trained.save(tmp_path / "model")
@@ -120,7 +120,7 @@ def test_training_changes_only_the_update_and_saves_only_that(small, trained, tm
 def test_linked_pairs_give_the_gradient_of_plain_ones(small):
     gradients = []
     for most in (None, 8):
-        model, trainer = runs.start(replace(small["transformer"], linked=most), "cpu")
+        model, trainer = recorded_runs.start(replace(small["transformer"], linked=most), "cpu")
         trainer.step(np.arange(30))
         gradients.append([w.grad for w in model.network.parameters() if w.requires_grad])
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
@@ -137,7 +137,10 @@ def test_the_alignment_sums_to_the_cosine(small, kind):
     config = small[kind.split()[0]]
     if kind != "transformer":
         config = replace(config, head="cosine", loss="mse", squash_relu="relu" in kind)
-    model, pair = runs.fit(config, "cpu")[0], ("The dog isn't a cat. It runs", "a man sleeps " * 50)
+    model, pair = (
+        recorded_runs.fit(config, "cpu")[0],
+        ("The dog isn't a cat. It runs", "a man sleeps " * 50),
+    )
     found, (a, b) = model.compare(*pair), unit(model.encode(pair))
     assert found.alignment.shape == (len(found.left.words), 150)
     assert found.alignment.sum() == pytest.approx(a @ b, abs=1e-5)
@@ -165,7 +168,9 @@ def test_the_default_model_marks_the_words_that_add_most_to_the_cosine(minilm):
 
 def test_a_model_notices_that_its_transformer_has_changed(small, bert_folder, tmp_path):
     folder = shutil.copytree(bert_folder, tmp_path / "bert")
-    runs.start(replace(small["transformer"], encoder=str(folder)), "cpu")[0].save(tmp_path / "ours")
+    recorded_runs.start(replace(small["transformer"], encoder=str(folder)), "cpu")[0].save(
+        tmp_path / "ours"
+    )
     weights = {name: w + 0.01 for name, w in load_file(folder / "model.safetensors").items()}
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
     with pytest.raises(semattn.SemattnError, match="has changed"):

@@ -7,11 +7,11 @@ import openpyxl
 import pytest
 
 from semattn.errors import SemattnError
-from semattn.text import sheets
+from semattn.inputs import spreadsheets
+from semattn.inputs.pair_files import read_pairs
+from semattn.inputs.vector_files import read_vectors
+from semattn.study.translations import read_lines
 from semattn.text.corpora import Pair
-from semattn.text.pair_files import read_pairs
-from semattn.text.translations import read_lines
-from semattn.text.vector_files import read_vectors
 from semattn.text.vectors import initial_table
 
 PAIRS = [Pair("The café, at last", "It’s “here”", 4.5), Pair("None", "42 dogs", 0.0)]
@@ -69,7 +69,7 @@ def test_a_bad_pair_file_gets_a_message(tmp_path, content, message):
 
 @pytest.mark.parametrize(("limit", "message"), [("MAX_ROWS", "1 rows"), ("MAX_BYTES", "MB")])
 def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, limit, message):
-    monkeypatch.setattr(sheets, limit, 1)
+    monkeypatch.setattr(spreadsheets, limit, 1)
     with pytest.raises(SemattnError, match=f"over the limit of .*{message}"):
         read_pairs(saved(tmp_path, CLEAN), 0, 5)
 

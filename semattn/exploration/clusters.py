@@ -9,7 +9,7 @@ import numpy as np
 from semattn.errors import SemattnError
 
 if TYPE_CHECKING:
-    from semattn.model import Model
+    from semattn.inference import Model
 
 
 def pair_matrix(model: "Model", texts: Sequence[str]) -> np.ndarray:

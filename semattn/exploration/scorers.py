@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import torch
 
-from semattn.model import Model
+from semattn.inference import Model
 from semattn.text.parsing import parse, tokenize
 from semattn.text.summaries import term
 from semattn.text.trees import depths

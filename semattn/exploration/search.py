@@ -13,7 +13,7 @@ from semattn.text.summaries import is_content, term
 from semattn.text.vectors import unit
 
 if TYPE_CHECKING:
-    from semattn.model import Model
+    from semattn.inference import Model
 
 #: A word matches if its cosine with the query, or with a word of it, reaches this.
 MATCH = 0.55

@@ -8,7 +8,6 @@ import numpy as np
 
 from semattn.exploration import bubbles, graph, labels, search
 from semattn.exploration.contents import Index, Span, Topic
-from semattn.models.config import Transformer
 from semattn.progress import progress
 from semattn.text.joint import by_sum
 from semattn.text.parsing import Word
@@ -16,7 +15,7 @@ from semattn.text.summaries import best_places
 from semattn.text.vectors import unit
 
 if TYPE_CHECKING:
-    from semattn.model import Model
+    from semattn.inference import Model
 
 
 def same_answers(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -34,7 +33,7 @@ def summaries(
     """A transformer's words are chosen by their summed vectors. To encode rival summaries too, as
     `Model.summarize` does, would take three times as long."""
     typed = [[word.text for word in text] for text in words]
-    if isinstance(model.config, Transformer):
+    if model.kind.joint_summaries:
         own = dict(zip(index.words, index.word_vectors.astype(np.float32), strict=True))
         pairs = progress(zip(typed, index.vectors, strict=True), "Summaries", len(texts))
         places = [by_sum(text, vector.astype(np.float32), own, 3)[0] for text, vector in pairs]

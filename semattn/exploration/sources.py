@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from semattn.characters import repaired
 from semattn.errors import SemattnError
+from semattn.inputs import columns
+from semattn.inputs.spreadsheets import MAX_ROWS
+from semattn.inputs.text_files import read_table
 from semattn.progress import announce
-from semattn.text import columns
-from semattn.text.parsing import repaired
-from semattn.text.sheets import MAX_ROWS
-from semattn.text.text_files import read_table
 
 type Source = str | os.PathLike[str] | pd.DataFrame | Iterable[object]
 #: The longest text, in characters. A cell of Excel holds only a little more.

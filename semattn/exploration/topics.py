@@ -13,6 +13,14 @@ from semattn.text.resources import NEGATIONS
 from semattn.text.wordnet import information, wordnet
 
 
+@cache
+def singular(word: str) -> str:
+    """In lower case, so that "Dogs" and "dog" count as one topic word."""
+    forms = wordnet()._morphy(word.lower(), "n")
+    plural = word.lower().endswith(("s", "men", "children")) and not word.lower().endswith("ss")
+    return next((form for form in forms if plural and form != word.lower()), word.lower())
+
+
 def frequent_words(summaries: Iterable[Iterable[str]], top: int) -> list[tuple[str, int]]:
     """The words that the most summaries hold, with how many do."""
     counts = Counter(w for summary in summaries for w in set(map(str.lower, summary)) - NEGATIONS)

@@ -1,12 +1,14 @@
-"""Everything that decides a training run. The defaults are each paper's own settings.
+"""Everything that decides a training run. The papers' own readings are named presets.
 
 A config is the key of a run's record. Fields that are None stay out of that key, so a field
 that is added later must default to None, or every committed record would be orphaned.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
+from semattn import custom
 from semattn.errors import SemattnError
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
@@ -15,12 +17,22 @@ Loss = Literal["nll", "mse", "kld", "pcc", "kld_slip"]
 Schedule = Literal["constant", "halve", "hundredth", "linear"]
 
 
+def options(hint: Any) -> tuple[Any, ...]:
+    """The values that a field may have, if its type lists them."""
+    if get_origin(hint) is Literal:
+        return get_args(hint)
+    listed = [value for part in get_args(hint) for value in options(part)]
+    return (*listed, None) if listed else ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Config:
     """What the training loop needs to know of any model."""
 
     #: Raised when a change to the code changes a model's numbers, which retires its records.
     version: ClassVar[int] = 1
+    #: The fields that may be given a user's own function or class.
+    open_fields: ClassVar[tuple[str, ...]] = ("loss",)
 
     seed: int = 0
     epochs: int
@@ -31,6 +43,7 @@ class Config:
     #: Where Adagrad's sums of squares start. From 0, every weight's first step is the full rate.
     accumulator: float | None = None
     schedule: Schedule = "constant"
+    #: A name, or a function of your own like those in `semattn.training.losses`.
     loss: Loss = "kld"
     #: The weight of the penalty on hops that look at the same words.
     penalty: float = 0.0
@@ -47,17 +60,32 @@ class Config:
 
     def __post_init__(self) -> None:
         for name, hint in get_type_hints(type(self)).items():
-            value = getattr(self, name)
-            if get_origin(hint) is Literal and value not in get_args(hint):
-                choices = ", ".join(map(str, get_args(hint)))
-                raise SemattnError(f"{name} must be one of {choices}, not {value!r}.")
-            if hint is float and isinstance(value, int):
+            value, choices = getattr(self, name), options(hint)
+            if callable(value):
+                if name not in self.open_fields:
+                    raise SemattnError(f"{name} of {type(self).__name__} cannot be {value!r}.")
+                object.__setattr__(self, name, custom.register(value))
+            elif choices and value not in choices:
+                if not (name in self.open_fields and custom.is_name(value)):
+                    listed = ", ".join(map(str, choices))
+                    raise SemattnError(f"{name} must be one of {listed}, not {value!r}.")
+            elif hint is float and isinstance(value, int):
                 object.__setattr__(self, name, float(value))  # 1 and 1.0 share a record.
+            if hint is float and name.endswith("dropout") and not 0 <= value < 1:
+                raise SemattnError(f"{name} must be from 0 to below 1, not {value!r}.")
         for name in ("epochs", "batch_size", "learning_rate"):
             if not getattr(self, name) > 0:
                 raise SemattnError(f"{name} must be above 0, not {getattr(self, name)!r}.")
         if not 0 < self.highest - self.lowest <= 100:
             raise SemattnError("highest must be above lowest, by 100 at most.")
+
+    def with_seeds(self, count: int) -> list[Self]:
+        """The runs of this config, from its own seed on."""
+        return [replace(self, seed=self.seed + n) for n in range(count)]
+
+    def weight_files(self) -> list[Path]:
+        """The user's own files of pretrained weights, which a record's key must cover."""
+        return []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +106,7 @@ class Tai(Config):
 
 @dataclass(frozen=True, kw_only=True)
 class La(Config):
-    """La (2018). Where the text and the released code differ, the default follows the code."""
+    """La (2018). The defaults are the author's code at a constant learning rate, which is ours."""
 
     epochs: int = 32
     batch_size: int = 50
@@ -109,16 +137,21 @@ class La(Config):
     #: Give the right side weights of its own, which start at random or as a copy of the left's.
     towers: Literal["independent", "copied"] | None = None
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.towers and (self.penalty or self.head == "cosine"):
+            raise SemattnError("towers can have neither a penalty nor a cosine head.")
+
     @classmethod
     def as_released(cls, **changes: Any) -> Self:
         """The author's code, with its learning-rate schedule."""
-        return cls(**{"schedule": "hundredth"} | changes)
+        return replace(cls(schedule="hundredth"), **changes)
 
     @classmethod
     def as_written(cls, **changes: Any) -> Self:
         """The paper's text. It does not say how the loss is summed, so the weight decay keeps
         the strength that it has in the author's code."""
-        text = {"difference": "signed", "penalty": 1.0, "epochs": 20}
+        text: dict[str, Any] = {"difference": "signed", "penalty": 1.0, "epochs": 20}
         text |= {"hop_matrices": "separate", "hop_init": "default"}
         text |= {"squash_relu": True, "squash_bias": "vector"}
         text |= {"attention_dropout": 0.0, "output_dropout": False}
@@ -127,7 +160,9 @@ class La(Config):
 
 @dataclass(frozen=True, kw_only=True)
 class Zhuang(Config):
-    """Zhuang and Chang (2017), with their best embeddings and loss."""
+    """Zhuang and Chang (2017). The defaults add our dropout and feature scaling to their model."""
+
+    open_fields = "loss", "encoder", "features"
 
     epochs: int = 15
     batch_size: int = 125
@@ -141,8 +176,9 @@ class Zhuang(Config):
     vectors: str = "word2vec"
     dimensions: int = 300  # D
     memory: int = 200  # H, in each direction
+    #: A name, or a class of your own. See `semattn.models.gru.OwnEncoder`.
     encoder: Literal["gru", "lstm", "none"] = "gru"
-    #: "takelab", "none", or a name from `semattn.text.features.adapt`.
+    #: "takelab", "none", or a function of two texts that gives numbers.
     features: str = "takelab"
     # The paper leaves the rest unstated. They were chosen on the validation pairs.
     attention_units: int = 100
@@ -160,10 +196,10 @@ class Zhuang(Config):
 
     @classmethod
     def as_written(cls, **changes: Any) -> Self:
-        """The paper's model, with no dropout and raw features. Notebook 05 has the search that
-        chose the two sizes."""
-        text = {"dropout": 0.0, "word_dropout": 0.0, "scaling": "raw", "feature_gain": None}
-        return cls(**text | {"hidden": 1000, "attention_units": 100} | changes)
+        """The paper's model, with no dropout and raw features. Notebook 05's search for its two
+        unstated sizes chose the defaults."""
+        text = cls(dropout=0.0, word_dropout=0.0, scaling="raw", feature_gain=None)
+        return replace(text, **changes)
 
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -173,7 +209,7 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 @dataclass(frozen=True, kw_only=True)
 class Transformer(Config):
-    """A pretrained encoder with a low-rank update, attention pooling and a cosine head."""
+    """A pretrained encoder with LoRA, attention pooling and a cosine head."""
 
     epochs: int = 4
     batch_size: int = 32
@@ -185,10 +221,13 @@ class Transformer(Config):
     #: A name on the model hub, or the path of a folder.
     encoder: str = MINILM
     rank: int = 16
-    #: Give the update only to the layers above this many. Training then skips the lower ones.
+    #: Give LoRA only to the layers above this many. Training then skips the lower ones.
     frozen_layers: int | None = None
-    #: After training, keep only this share of the update (Wortsman et al. 2022).
+    #: After training, keep only this share of what LoRA adds (Wortsman et al. 2022).
     shrink: float | None = None
     dropout: float = 0.0
     pooling: Literal["attention", "mean"] = "attention"
     attention_units: int = 64
+
+    def weight_files(self) -> list[Path]:
+        return list(Path(self.encoder).glob("*.safetensors"))

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
+from semattn.errors import SemattnError
 from semattn.models.batch import Batch, Ragged, layout, tensors
 from semattn.models.layers import Dropout, Linear, padded_rows, product_dtype, tanh
 
@@ -204,6 +205,22 @@ class BiLSTM(Embedded):
     def forward(self, vectors: Tensor, batch: ChainBatch) -> Tensor:
         self.lstm.train(torch.is_grad_enabled())  # cuDNN gives gradients in this mode alone.
         return packed(self.lstm, vectors, batch)
+
+
+class OwnEncoder(Embedded):
+    """A user's module, made as `kind(inputs, size)`. It is called with padded word vectors
+    [texts, longest, inputs] and their mask [texts, longest], and gives [texts, longest, size]."""
+
+    def __init__(self, kind: Any, table: Tensor, memory: int, word_dropout: float = 0.0) -> None:
+        super().__init__(table, word_dropout)
+        self.own, self.size = kind(table.shape[1], 2 * memory), 2 * memory
+
+    def forward(self, vectors: Tensor, batch: ChainBatch) -> Tensor:
+        words = batch.word.view(-1).index_select(0, batch.cell[::2]) // 2
+        states: Tensor = self.own(batch.pad(vectors.index_select(0, words)), batch.mask)
+        if states.shape != (wanted := (*batch.mask.shape, self.size)):
+            raise SemattnError(f"The encoder gave the shape {tuple(states.shape)}, not {wanted}.")
+        return states.flatten(0, 1).index_select(0, batch.slots)
 
 
 class NoEncoder(nn.Module):

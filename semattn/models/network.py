@@ -2,15 +2,17 @@
 
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from semattn import custom
 from semattn.models.attention import Attention, Uniform, pool
 from semattn.models.batch import Batch
 from semattn.models.config import La, Tai, Transformer, Zhuang
-from semattn.models.gru import BiGRU, BiLSTM, NoEncoder
+from semattn.models.gru import BiGRU, BiLSTM, NoEncoder, OwnEncoder
 from semattn.models.heads import CosineHead, LaHead, Prediction, Squash, TaiHead, ZhuangHead
 from semattn.models.transformer import Markers, Pretrained
 from semattn.models.tree import TreeLSTM
@@ -112,8 +114,9 @@ def la_network(config: La, inputs: int) -> Network:
 def zhuang_network(config: Zhuang, table: Tensor, features: int) -> Network:
     if config.encoder == "none":
         return Network(NoEncoder(), Uniform(), ZhuangHead(config, 0, features))
-    recurrent = BiLSTM if config.encoder == "lstm" else BiGRU
-    encoder, size = recurrent(table, config.memory, config.word_dropout), 2 * config.memory
+    kind = custom.find(config.encoder, {"gru": BiGRU, "lstm": BiLSTM}, "encoder")
+    make = kind if kind in (BiGRU, BiLSTM) else partial(OwnEncoder, kind)
+    encoder, size = make(table, config.memory, config.word_dropout), 2 * config.memory
     attention: nn.Module = Attention(size, config.attention_units, hops=1)
     attention = Uniform() if config.pooling == "mean" else attention
     return Network(encoder, attention, ZhuangHead(config, size, features))

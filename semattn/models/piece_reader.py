@@ -7,9 +7,10 @@ from functools import cached_property
 from itertools import batched, pairwise
 from typing import Any
 
+from semattn.characters import UNSPACED
 from semattn.models.readers import Reading
 from semattn.models.transformer import Markers, Pieces
-from semattn.text.parsing import UNSPACED, Word, tokenize
+from semattn.text.parsing import Word, tokenize
 
 
 def align(text: str, spans: Sequence[tuple[int, int]]) -> tuple[list[Word], list[int]]:

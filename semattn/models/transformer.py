@@ -1,4 +1,4 @@
-"""A pretrained transformer as an encoder: frozen, with a low-rank update that we train."""
+"""A pretrained transformer as an encoder: frozen, with LoRA matrices that we train."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -107,6 +107,7 @@ class Pretrained(nn.Module):
     """
 
     markers: Tensor
+    batch_per_thread = True  # See `training.predict.encode`.
 
     def __init__(self, model: Any, markers: Markers, config: Transformer) -> None:
         super().__init__()

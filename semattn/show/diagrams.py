@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
 from semattn.models.config import La, Zhuang
-from semattn.show.style import BLUE, GREEN, GREY, INK, ORANGE, panels, styled
+from semattn.show.style import BLUE, GREEN, GREY, INK, ORANGE, page, styled
 
 type Stage = tuple[str, str, str]  # A name, a formula and a colour.
 HEIGHT = 0.68
@@ -29,7 +29,10 @@ def _arrow(axes: Axes, x: float, start: float, end: float) -> None:
 def _siamese(tower: list[Stage], head: list[Stage], middle: Stage | None = None) -> Figure:
     """Two towers with the same weights, under one head. `middle` feeds the head directly."""
     rows = len(tower) + len(head)
-    figure, axes = panels(0.62 * rows)
+    wide, em = page()  # The formulas cannot wrap, so the type must fit their boxes.
+    em = min(em, wide / 60)
+    figure = Figure(figsize=(wide / 72, 5.2 * em * rows / 72))
+    axes = figure.add_axes((0, 0, 1, 1))
     axes.set(xlim=(0, 10), ylim=(-0.45, rows - 0.55))
     axes.axis("off")
     width, centres = (3.5, (1.8, 8.2)) if middle else (4.2, (2.15, 7.85))
@@ -46,11 +49,13 @@ def _siamese(tower: list[Stage], head: list[Stage], middle: Stage | None = None)
     else:
         for y in range(1, len(tower)):
             axes.plot([centres[0] + width / 2, centres[1] - width / 2], [y, y], ":", color=GREY)
-            axes.text(5, y + 0.08, "shared", ha="center", color=GREY, size=7.5)
+            axes.text(5, y + 0.08, "shared", ha="center", color=GREY)
     for y, stage in enumerate(head, len(tower)):
         _box(axes, 5, y, 7.4, stage)
         if y < rows - 1:
             _arrow(axes, 5, y, y + 1)
+    for text in axes.texts:
+        text.set_fontsize(em)
     return figure
 
 

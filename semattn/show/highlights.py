@@ -2,112 +2,109 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import Any
 
 from matplotlib.figure import Figure
 
-from semattn.show.sheet import PAGE, Sheet
+from semattn.show.canvas import Canvas
 from semattn.show.style import GREY, styled
-from semattn.study.records import Json
 from semattn.text.summaries import Attended
 
-if TYPE_CHECKING:
-    from semattn.comparison import Comparison
-
 type Spans = list[tuple[str, int]]
+type Item = Mapping[str, Any]  # A text's "spans", its "summary", and perhaps its "score".
 
 
-def _spans(item: Json) -> Spans:
-    return [(text, level) for text, level in item["spans"]]
-
-
-def _key(sheet: Sheet) -> None:
-    sheet.row([([("most weight", 2), ("     ", 0), ("second and third", 1)], 22, PAGE)])
+def _finish(canvas: Canvas) -> Figure:
+    canvas.rule()
+    canvas.row([([("most weight", 2), ("     ", 0), ("second and third", 1)], 0, canvas.page)])
+    return canvas.finish()
 
 
 @styled
-def comparisons(found: Sequence["Comparison"], published: Sequence[float] = ()) -> Figure:
-    sheet = Sheet()
-    edge = PAGE - (100 if published else 50)
-    scores = [("Ours" if published else "Score", edge + 8, edge + 50), ("Paper", edge + 58, PAGE)]
-    sheet.row([("Sentences", 22, edge), *scores[: 2 if published else 1]], weight="bold")
+def comparisons(found: Sequence[Any], published: Sequence[float] = ()) -> Figure:
+    """Each pair that `Model.compare` has scored."""
+    canvas = Canvas()
+    em, page = canvas.em, canvas.page
+    edge = page - em * (8 if published else 4)
+    scores = [
+        ("Ours" if published else "Score", edge + em / 2, page),
+        ("Paper", edge + 4.3 * em, page),
+    ]
+    canvas.row([("Sentences", 2 * em, edge), *scores[: 2 if published else 1]], weight="bold")
     for n, comparison in enumerate(found):
-        sheet.rule()
+        canvas.rule()
         values = [comparison.score, *published[n : n + 1]]
-        numbers = [
-            (f"{value:.2f}", *place[1:]) for value, place in zip(values, scores, strict=False)
-        ]
-        sheet.row([("s1", 0, 20), (comparison.left.spans(), 22, edge), *numbers])
-        sheet.row([("s2", 0, 20), (comparison.right.spans(), 22, edge)])
-    sheet.rule()
-    _key(sheet)
-    return sheet.finish()
+        numbers = [(f"{v:.2f}", *place[1:]) for v, place in zip(values, scores, strict=False)]
+        canvas.row([("s1", 0, 2 * em), (comparison.left.spans(), 2 * em, edge), *numbers])
+        canvas.row([("s2", 0, 2 * em), (comparison.right.spans(), 2 * em, edge)])
+    return _finish(canvas)
 
 
 @styled
 def versions(views: Mapping[str, Sequence[Attended]]) -> Figure:
     """The same texts, marked in several ways."""
-    sheet = Sheet()
+    canvas = Canvas()
     for title, texts in views.items():
-        sheet.row([(title, 0, PAGE)], weight="bold")
+        canvas.row([(title, 0, canvas.page)], weight="bold")
         for seen in texts:
-            sheet.row([(seen.spans(), 22, PAGE)])
-        sheet.rule()
-    _key(sheet)
-    return sheet.finish()
+            canvas.row([(seen.spans(), 2 * canvas.em, canvas.page)])
+    return _finish(canvas)
 
 
-@styled
-def neighbours(reference: Json, nearest: Sequence[Json]) -> Figure:
-    sheet, columns = Sheet(), [(0, 150), (158, PAGE - 42), (PAGE - 34, PAGE)]
+def _summaries(canvas: Canvas, heading: str, items: Sequence[Item]) -> None:
+    split, scored = 0.3 * canvas.page, "score" in items[0]
+    edge = canvas.page - 4 * canvas.em * scored
+    columns = [(0, split), (split + canvas.em, edge), (edge + canvas.em / 2, canvas.page)]
 
     def row(*cells: str | Spans, **style: str) -> None:
-        sheet.row([(c, *place) for c, place in zip(cells, columns, strict=False)], **style)
+        canvas.row([(c, *place) for c, place in zip(cells, columns, strict=False)], **style)
 
-    row("Summary", "Reference", weight="bold")
-    sheet.rule()
-    row(", ".join(reference["summary"]), _spans(reference))
-    sheet.y += 10
-    row("Summary", "Nearest neighbours", "Score", weight="bold")
-    sheet.rule()
-    for item in nearest:
-        row(", ".join(item["summary"]), _spans(item), f"{item['score']:.2f}")
-    sheet.rule()
-    _key(sheet)
-    return sheet.finish()
+    row("Summary", heading, *["Score"] * scored, weight="bold")
+    canvas.rule()
+    for item in items:
+        row(", ".join(item["summary"]), item["spans"], *[f"{item.get('score', 0):.2f}"] * scored)
 
 
 @styled
-def cluster_topic(topic: Sequence[tuple[str, int]], members: Sequence[Json]) -> Figure:
-    sheet = Sheet()
-    sheet.row([("Topic", 0, 90), ("Summary", 96, 226), ("Original", 232, PAGE)], weight="bold")
-    sheet.rule()
-    top = sheet.y
-    for rank, (word, times) in enumerate(topic):
-        level = 2 if rank == 0 else int(rank < 3)
-        sheet.row([([(word, level), (f" {times}", 0)], 0, 90)])
-    bottom, sheet.y = sheet.y, top
-    for item in members:
-        sheet.row([(", ".join(item["summary"]), 96, 226), (_spans(item), 232, PAGE)])
-    sheet.y = max(sheet.y, bottom)
-    sheet.rule()
-    note = "Beside each topic word: how many of the cluster's summaries hold it."
-    sheet.row([(note, 0, PAGE)], color=GREY)
-    return sheet.finish()
+def neighbours(reference: Item, nearest: Sequence[Item]) -> Figure:
+    canvas = Canvas()
+    _summaries(canvas, "Reference", [reference])
+    canvas.y += canvas.em
+    _summaries(canvas, "Nearest neighbours", nearest)
+    return _finish(canvas)
+
+
+@styled
+def cluster_topic(topic: Sequence[tuple[str, int]], members: Sequence[Item]) -> Figure:
+    canvas = Canvas()
+    canvas.row([("The cluster's topic", 0, canvas.page)], weight="bold")
+    words = [
+        span
+        for rank, (word, times) in enumerate(topic)
+        for span in [(word, 2 if rank == 0 else int(rank < 3)), (f" ({times})    ", 0)]
+    ]
+    canvas.row([(words, 0, canvas.page)])
+    canvas.row(
+        [("In brackets: how many of its summaries hold the word.", 0, canvas.page)], color=GREY
+    )
+    canvas.y += canvas.em
+    _summaries(canvas, "Its most typical sentences", members)
+    return _finish(canvas)
 
 
 @styled
 def labelled(heading: str, texts: Sequence[tuple[str, Spans]], margin: float) -> Figure:
     """Marked texts, each beside its label. Of a long one, only the start is drawn."""
-    sheet = Sheet()
-    sheet.row([(heading, 0, margin - 8), ("Text", margin, PAGE)], weight="bold")
+    canvas = Canvas()
+    margin = min(margin, 0.35 * canvas.page)
+    canvas.row([(heading, 0, margin - 8), ("Text", margin, canvas.page)], weight="bold")
     for label, spans in texts:
         starts = accumulate((len(text) for text, _ in spans), initial=0)
         shown = [
             (t[: max(0, 400 - at)], level) for (t, level), at in zip(spans, starts, strict=False)
         ]
         cut = [(" […]", 0)] * (sum(len(text) for text, _ in spans) > 400)
-        sheet.rule()
-        sheet.row([(label, 0, margin - 8), (shown + cut, margin, PAGE)])
-    sheet.rule()
-    return sheet.finish()
+        canvas.rule()
+        canvas.row([(label, 0, margin - 8), (shown + cut, margin, canvas.page)])
+    canvas.rule()
+    return canvas.finish()

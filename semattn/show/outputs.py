@@ -3,11 +3,9 @@
 import inspect
 import re
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
-
-from semattn.study.findings import Claim
 
 
 @dataclass
@@ -40,8 +38,3 @@ def source(*definitions: Callable[..., Any]) -> Shown:
     # In an HTML export, a block of code takes its font from what is around it.
     block = f'<div style="font-family: monospace">\n\n```python\n{code}```\n\n</div>'
     return Shown("source", {"text/markdown": block})
-
-
-def verdicts(claims: Iterable[Claim]) -> Shown:
-    lines = [f"- *{c.statement}* **{c.verdict.capitalize()}.** {c.evidence}" for c in claims]
-    return Shown("verdicts", {"text/markdown": "\n".join(lines)})

@@ -7,9 +7,11 @@ from functools import wraps
 from typing import Any
 
 import matplotlib as mpl
-import matplotlib.style
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont
+
+from semattn.errors import SemattnError
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, PINK, SKY = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9"
@@ -17,16 +19,13 @@ RED, INK, GREY, PALE = "#C1272D", "#222222", "#6B6B6B", "#E4E4E4"
 COLOURS = [BLUE, ORANGE, GREEN, PINK, SKY, GREY]
 #: Lines differ in their markers too, for a reader who prints in grey.
 MARKERS = "osD^vP"
-#: The width of a figure, in inches.
-WIDTH = 7.2
 
-SETTINGS: dict[Any, Any] = {
-    "font.family": "DejaVu Sans",  # It comes with matplotlib, so every machine has it.
+HOUSE: dict[Any, Any] = {
+    "figure.figsize": [7.2, 3.0],
     "font.size": 8.5,
     "text.color": INK,
-    "text.parse_math": False,  # "$5 to $10" is text.
     "text.hinting": "none",  # So that text has the same width at every resolution.
-    "axes.titlesize": 9,
+    "axes.titlesize": "medium",
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
     "axes.edgecolor": GREY,
@@ -34,45 +33,84 @@ SETTINGS: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.prop_cycle": cycler(color=COLOURS),
-    "figure.constrained_layout.h_pad": 0.07,
     "grid.color": PALE,
     "legend.frameon": False,
-    "legend.fontsize": 8,
-    "xtick.labelsize": 8,
-    "ytick.labelsize": 8,
     "lines.linewidth": 1.4,
     "lines.markersize": 4,
     "pdf.fonttype": 42,
 }
+_asked: dict[Any, Any] = {}
+
+
+def settings() -> dict[Any, Any]:
+    """The house style, but for what the user has set in matplotlib or in a parameter."""
+    free = (key for key in HOUSE if mpl.rcParams[key] == mpl.rcParamsDefault[key])
+    return {key: HOUSE[key] for key in free if key not in _asked}
+
+
+def use(width: float | None, font: str | None, font_size: float | None) -> None:
+    """Style every figure from now on. The width is in inches, and the size in points."""
+    if font:
+        try:
+            findfont(FontProperties(family=[font]), fallback_to_default=False)
+        except ValueError:
+            raise SemattnError(f"matplotlib finds no font named {font!r}.") from None
+    asked = {"figure.figsize": width and [width, 3.0], "font.family": font, "font.size": font_size}
+    _asked.update({key: value for key, value in asked.items() if value})
+    mpl.rcParams.update(settings() | _asked)
 
 
 def styled[**P, R](function: Callable[P, R]) -> Callable[P, R]:
-    """Run with the study's settings, and leave the user's own as they were."""
+    """Draw in the house style. Text stays text: "$5 to $10" is no formula."""
 
     @wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
-        with mpl.style.context(["default", SETTINGS]):
+        with mpl.rc_context(settings() | {"text.parse_math": False, "text.usetex": False}):
             return function(*args, **kwargs)
 
     return wrapper
 
 
+def page() -> tuple[float, float]:
+    """A figure's width, and the size of its type, both in points."""
+    return 72 * mpl.rcParams["figure.figsize"][0], mpl.rcParams["font.size"]
+
+
+def is_narrow() -> bool:
+    width, em = page()
+    return width < 42 * em
+
+
 def panels(height: float, rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, Any]:
-    figure = Figure(figsize=(WIDTH, height), layout="constrained")
-    return figure, figure.subplots(rows, columns, **options)
+    """A figure of the page's width, and its axes. On a narrow page, columns go under each other."""
+    width, em = page()
+    stacked = is_narrow() and columns > 1
+    size = width / 72, height * em / HOUSE["font.size"] * (0.8 * columns if stacked else 1)
+    figure = Figure(figsize=size, layout="constrained")
+    if not stacked:
+        return figure, figure.subplots(rows, columns, **options)
+    options = {key: value for key, value in options.items() if key == "squeeze"}
+    grid = figure.subplots(rows * columns, 1, **options)
+    return figure, grid.reshape(rows, columns) if rows > 1 or grid.ndim > 1 else grid
 
 
-@styled
 def render(figure: Figure, kind: str = "png", dpi: int = 200) -> bytes:
     """The figure as a PNG or a PDF, with no date or version in it."""
     stamps = ["Software"] if kind == "png" else ["Creator", "Producer", "CreationDate"]
     file, metadata = io.BytesIO(), dict.fromkeys(stamps)
-    figure.savefig(
-        file, format=kind, dpi=dpi, metadata=metadata, bbox_inches="tight", pad_inches=0.08
-    )
+    with mpl.rc_context(settings()):
+        figure.savefig(
+            file, format=kind, dpi=dpi, metadata=metadata, bbox_inches="tight", pad_inches=0.03
+        )
     return file.getvalue()
 
 
 @styled
 def add_note(figure: Figure, note: str) -> None:
-    figure.text(0, -0.01, textwrap.fill(note, 130), va="top", color=GREY, size=7, in_layout=True)
+    lines = textwrap.fill(note, max(30, int(150 * figure.get_figwidth() / page()[1])))
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    for legend in figure.legends:  # Or it would follow the edge of the file down to the note.
+        legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
+    bottom = min(0, figure.get_tightbbox().y0 / figure.get_figheight())
+    figure.text(0, bottom - 0.01, lines, va="top", color=GREY, size="small", in_layout=True)

@@ -1,104 +1,164 @@
-"""A table as HTML for a notebook, as LaTeX for a paper, and as CSV for a program."""
+"""A DataFrame as a printed table: as HTML for a notebook, and as CSV for a program."""
 
 import csv
 import html
 import io
 import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import singledispatch
+from itertools import groupby
+from numbers import Integral, Real
+from typing import Any
 
-from semattn.study.findings import Cell, Table
+import numpy as np
+import pandas as pd
 
-_LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # After a row's \\, a bare bracket would open an optional argument.
-    "±": r"$\pm$",
-    "−": "$-$",
-    "–": "--",
-    "×": r"$\times$",
-    "↑": r"$\uparrow$",
-    "↓": r"$\downarrow$",
-    "\n": " ",
-}
+from semattn.errors import SemattnError
+from semattn.estimates import Estimate
+
+COLUMNS = "item", "published", "ours", "std", "runs"
+type Digits = int | Mapping[str, int]
 
 
-def grid(table: Table) -> list[list[str]]:
-    """The header and the rows, as text. Published figures get a column of their own."""
-    if table.layout:
-        return [list(line) for line in table.layout]
-    columns = [[table.corner, *table.rows]]
-    for name in dict.fromkeys(name for row in table.rows.values() for name in row):
-        cells = [row.get(name, "") for row in table.rows.values()]
-        theirs = [cell.theirs if isinstance(cell, Cell) else "" for cell in cells]
-        if any(theirs):
-            columns.append([f"{name} (published)", *theirs])
-        if any(ours := [str(cell) for cell in cells]):
-            columns.append([f"{name} (ours)" if any(theirs) else name, *ours])
-    return [list(row) for row in zip(*columns, strict=True)]
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    #: Each column's group, which may be empty, and its name.
+    header: Sequence[tuple[str, str]]
+    #: A row of one cell is the heading of the rows under it.
+    rows: Sequence[Sequence[str]]
+    #: The lines of its CSV file.
+    entries: Sequence[Sequence[Any]]
+
+    def groups(self) -> list[tuple[str, int]]:
+        """The upper header, with how many columns each group spans. Empty if there is none."""
+        spans = [(name, len(list(same))) for name, same in groupby(g for g, _ in self.header)]
+        return spans if any(name for name, _ in spans) else []
+
+    def is_numeric(self, column: int) -> bool:
+        cells = [row[column] for row in self.rows if len(row) > 1 and row[column]]
+        return column > 0 and all(
+            re.match(r"[−+]?\d[\d,.]*($| [±\[(]|\*|e)|undefined", c) for c in cells
+        )
+
+
+def _number(value: Any, digits: int) -> str:
+    digits = 0 if isinstance(value, Integral) else digits
+    return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−")
+
+
+def _cell(value: Any, digits: int) -> tuple[str, list[Any]]:
+    """A cell's text, and its mean, standard deviation and count of runs if it is a number."""
+    runs = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
+    runs = list(value.runs or [value.value]) if isinstance(value, Estimate) else runs
+    if not all(
+        run is None or (isinstance(run, Real) and not isinstance(run, bool)) for run in runs
+    ):
+        return "" if value is pd.NA else str(value), []
+    defined = [run for run in runs if run is not None and not math.isnan(run)]
+    if not defined:
+        return "undefined" if isinstance(value, list | Estimate) and runs else "", []
+    mean = defined[0] if len(defined) == 1 else float(np.mean(defined))
+    std = float(np.std(defined, ddof=1)) if len(defined) > 1 else None
+    if isinstance(value, Estimate):
+        return format(value, f",.{digits}f"), [value.value, std, value.seeds or 1]
+    text = _number(mean, digits) + (f" ± {_number(std, digits)}" if std is not None else "")
+    missing = len(runs) - len(defined)
+    return text + f" ({missing} undefined)" * bool(missing), [mean, std, len(runs)]
+
+
+def _parts(label: Any) -> list[str]:
+    return [str(part) for part in (label if isinstance(label, tuple) else [label]) if part != ""]
+
+
+@singledispatch
+def tabulate(item: Any, caption: str, digits: Digits) -> Table:
+    raise SemattnError(f"show takes a DataFrame, a Series or a figure, not {type(item).__name__}.")
+
+
+@tabulate.register
+def _from_series(item: pd.Series, caption: str, digits: Digits) -> Table:
+    return tabulate(item.to_frame("Value" if item.name is None else item.name), caption, digits)
+
+
+@tabulate.register
+def _from_frame(item: pd.DataFrame, caption: str, digits: Digits) -> Table:
+    """A list is shown as its mean ± its standard deviation, and so are two columns named mean and
+    std. A column named Published holds the published values of the next one."""
+    names = [_parts(label) or [""] for label in item.columns]
+    last = [name[-1].lower() for name in names]
+    merged = [n for n in range(1, len(names)) if last[n - 1 : n + 1] == ["mean", "std"]]
+    rows, entries, heading = [], [], None
+    for label, *values in item.itertuples(name=None):
+        parts, grouped = _parts(label), isinstance(label, tuple)
+        if grouped and heading != (heading := str(label[0])) and heading:
+            rows.append([heading])
+        rows.append([", ".join(_parts(label[1:]) if grouped else parts)])
+        theirs = None
+        for n, (name, value) in enumerate(zip(names, values, strict=True)):
+            places = (
+                digits
+                if isinstance(digits, int)
+                else next((digits[p] for p in name[::-1] if p in digits), 4)
+            )
+            text, numbers = _cell(value, places)
+            if n in merged:
+                rows[-1][-1] += f" ± {text}" * bool(text)
+                continue
+            rows[-1].append(text)
+            if n + 1 in merged and numbers:
+                numbers = [numbers[0], values[n + 1], None]
+            if last[n] == "published":
+                theirs = numbers[0] if numbers else None
+                continue
+            what = f"{', '.join(parts)}: {', '.join(p for p in name if p != 'Ours') or 'Ours'}"
+            if "published" in " ".join(name).lower() and numbers:
+                entries.append([what, numbers[0], None, None, 0])
+            elif numbers or theirs is not None:
+                entries.append([what, theirs, *(numbers or [None, None, 0])])
+            if isinstance(value, Estimate) and value.low < value.high:
+                ends = ("low", value.low), ("high", value.high)
+                entries += [[f"{what}, 95% {end}", None, v, None, numbers[2]] for end, v in ends]
+            theirs = None
+    header = [(", ".join(name[:-1]), name[-1]) for n, name in enumerate(names) if n not in merged]
+    return Table(caption, [("", str(item.index.names[-1] or "")), *header], rows, entries)
 
 
 def as_html(table: Table) -> str:
-    header, *rows = grid(table)
+    sides = ["right" if table.is_numeric(n) else "left" for n in range(len(table.header))]
 
-    def line(cells: list[str], tag: str) -> str:
-        start = f'<{tag} style="text-align:left">'
-        return f"<tr>{''.join(f'{start}{html.escape(cell)}</{tag}>' for cell in cells)}</tr>\n"
+    def line(tag: str, cells: Iterable[tuple[str, str, int]]) -> str:
+        each = (
+            f'<{tag} style="text-align:{side}" colspan="{span}">{html.escape(text)}</{tag}>'
+            for text, side, span in cells
+        )
+        return f"<tr>{''.join(each)}</tr>\n".replace(' colspan="1"', "")
 
-    body = "".join(line(row, "td") for row in rows)
-    caption = f"<p><em>{html.escape(table.caption)}</em></p>"
-    return (
-        f"<table>\n<thead>{line(header, 'th')}</thead>\n<tbody>\n{body}</tbody></table>\n{caption}"
+    def plain(tag: str, row: Sequence[str]) -> str:
+        return line(tag, zip(row, sides, [1] * len(sides), strict=True))
+
+    head = line("th", ((g, "center", span) for g, span in table.groups())) if table.groups() else ""
+    head += plain("th", [name for _, name in table.header])
+    body = "".join(
+        plain("td", row) if len(row) == len(sides) else line("th", [(row[0], "left", len(sides))])
+        for row in table.rows
     )
+    caption = f"\n<p><em>{html.escape(table.caption)}</em></p>" * bool(table.caption)
+    return f"<table>\n<thead>{head}</thead>\n<tbody>\n{body}</tbody></table>{caption}"
 
 
-def escape_latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in text)
+def as_csv(columns: Sequence[str], lines: Iterable[Sequence[Any]], note: str = "") -> str:
+    """A note, such as the parameters that were changed, is the first cell of a last line."""
 
-
-def as_latex(table: Table) -> str:
-    cells = grid(table)
-    header, *rows = (" & ".join(map(escape_latex, row)) + r" \\" for row in cells)
-    lines = [
-        r"% Needs the packages booktabs and adjustbox.",
-        r"\begin{table}",
-        r"\centering",
-        r"\begin{adjustbox}{max width=\linewidth}",
-        rf"\begin{{tabular}}{{l{'r' * (len(cells[0]) - 1)}}}",
-        r"\toprule",
-        header,
-        r"\midrule",
-        *rows,
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{adjustbox}",
-        rf"\caption{{{escape_latex(table.caption)}}}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def as_csv(table: Table) -> str:
-    """One line for each number in the table."""
-
-    def number(value: float | None) -> str:
+    def field(value: Any) -> Any:
+        if isinstance(value, str):  # A spreadsheet must not take text for a formula.
+            return f"'{value}" if re.match(r"[=+@\t\r]|-(?![\d. e-]+$)", value) else value
         return "" if value is None or math.isnan(value) else f"{round(value, 6) + 0.0:.10g}"
 
-    file = io.StringIO()
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(["item", "published", "ours", "std", "runs"])
-    for label, row in table.rows.items():
-        for name, cell in row.items():
-            if isinstance(cell, Cell) and (cell.runs or cell.published is not None):
-                item = f"{label}: {name}"
-                item = f"'{item}" if item.startswith(tuple("=+-@\t\r")) else item  # No formulas.
-                values = map(number, (cell.published, cell.mean, cell.std))
-                writer.writerow([item, *values, len(cell.runs)])
-                if cell.interval:
-                    for end, value in (("low", cell.interval.low), ("high", cell.interval.high)):
-                        writer.writerow(
-                            [f"{item}, 95% {end}", "", number(value), "", len(cell.runs)]
-                        )
+    file, end = io.StringIO(), [[note, *[""] * (len(columns) - 1)]] * bool(note)
+    csv.writer(file, lineterminator="\n").writerows(
+        map(field, row) for row in [columns, *lines, *end]
+    )
     return file.getvalue()

@@ -7,9 +7,9 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
-from semattn.show.sheet import width
-from semattn.show.style import GREY, WIDTH, panels, styled
-from semattn.show.terminal import printable
+from semattn.characters import printable
+from semattn.show.canvas import width
+from semattn.show.style import GREY, page, panels, styled
 from semattn.text.parsing import Parse
 from semattn.text.summaries import Attended
 from semattn.text.trees import depths
@@ -19,12 +19,13 @@ from semattn.text.trees import depths
 def dependency_tree(parse: Parse, weights: np.ndarray | None = None) -> Figure:
     """Words in reading order, each below its head. Weights show as shades and as numbers."""
     words, depth = [printable(word.text) for word in parse.words], depths(parse.heads)
-    room = np.array([max(width(word), 30) + 14 for word in words])
+    (wide, em), rows = page(), max(depth) + 1
+    room = np.array([max(width(word), 3 * em) + em for word in words])
     x, total = room.cumsum() - room / 2, room.sum()
-    figure = Figure(figsize=(min(total / 72, 4 * WIDTH), 0.62 * (max(depth) + 1)))
+    shrink = min(1, max(wide / total, 0.7), 4 * wide / total)  # Legibility comes before width.
+    figure = Figure(figsize=(shrink * total / 72, shrink * rows * 5 * em / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, total), ylim=(max(depth) + 0.5, -0.5))
     axes.axis("off")
-    boxes = []
     for i, word in enumerate(words):
         shade = 0.0 if weights is None else 0.7 * weights[i] / weights.max()
         label = f"{word}\n{parse.relations[i].lower() if weights is None else f'{weights[i]:.2f}'}"
@@ -34,10 +35,7 @@ def dependency_tree(parse: Parse, weights: np.ndarray | None = None) -> Figure:
             "ec": GREY,
             "lw": 0.6,
         }
-        size = 8.5 * min(1, 4 * WIDTH * 72 / total)
-        boxes.append(
-            axes.text(x[i], depth[i], label, ha="center", va="center", size=size, bbox=box)
-        )
+        axes.text(x[i], depth[i], label, ha="center", va="center", size=shrink * em, bbox=box)
     for i, head in enumerate(parse.heads):
         if head >= 0:
             ends = (x[i], depth[i] - 0.27), (x[head], depth[head] + 0.27)

@@ -1,17 +1,19 @@
 """Percentile bootstrap intervals. The draws are seeded, and the same for every system."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike
-
-from semattn.study.findings import Interval
 
 DRAWS = 2000
 
 
+@lru_cache(maxsize=8)
 def _counts(size: int, seed: int) -> np.ndarray:
     """[1 + DRAWS, size]: how often each item is drawn. The first row is the sample itself."""
     drawn = np.random.RandomState(seed).randint(size, size=(DRAWS, size))
-    return np.stack([np.ones(size), *(np.bincount(row, minlength=size) for row in drawn)])
+    counts = [np.ones(size), *(np.bincount(row, minlength=size) for row in drawn)]
+    return np.array(counts, dtype=np.uint8)
 
 
 def mean_draws(values: ArrayLike, seed: int = 0) -> np.ndarray:
@@ -24,6 +26,8 @@ def mean_draws(values: ArrayLike, seed: int = 0) -> np.ndarray:
 def pearson_draws(runs: ArrayLike, gold: ArrayLike, seed: int = 0) -> np.ndarray:
     """[1 + DRAWS, runs]: each run's correlation on the sample, and then on each resample."""
     x, y = np.array(runs, dtype=float).T, np.asarray(gold, dtype=float)[:, None]
+    if len(y) < 3:
+        return np.full((1 + DRAWS, x.shape[1]), np.nan)
     share = _counts(len(y), seed) / len(y)
     mean_x, mean_y = share @ x, share @ y
     spread = (share @ x**2 - mean_x**2) * (share @ y**2 - mean_y**2)
@@ -39,6 +43,7 @@ def over_runs(draws: np.ndarray, seed: int) -> np.ndarray:
     return means
 
 
-def interval(draws: np.ndarray) -> Interval:
+def interval(draws: np.ndarray) -> list[float]:
+    """The sample's value, and the ends of its 95% interval."""
     low, high = np.percentile(draws[1:], [2.5, 97.5])
-    return Interval(float(draws[0]), float(low), float(high))
+    return [float(draws[0]), float(low), float(high)]

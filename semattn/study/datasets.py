@@ -7,11 +7,11 @@ import numpy as np
 
 from semattn.errors import SemattnError
 from semattn.files import digest
-from semattn.models.config import Config, Transformer
+from semattn.inputs.pair_files import read_pairs
+from semattn.models.config import Config
 from semattn.text import corpora
 from semattn.text.corpora import SPLITS, TRACKS, Pair
 from semattn.text.download import hashes
-from semattn.text.pair_files import read_pairs
 from semattn.text.synonyms import reworded
 from semattn.text.vectors import fingerprint
 
@@ -34,8 +34,7 @@ def data_hashes(config: Config) -> dict[str, str]:
     found = hashes(*FOLDERS[config.data]) if known else {config.data: digest(Path(config.data))}
     if config.transfer:
         found |= data_hashes(source_of(config))
-    if isinstance(config, Transformer) and Path(config.encoder).is_dir():
-        found |= {str(path): digest(path) for path in Path(config.encoder).glob("*.safetensors")}
+    found |= {str(path): digest(path) for path in config.weight_files()}
     vectors = getattr(config, "vectors", "random")
     return found | ({vectors: own} if (own := fingerprint(vectors)) else {})
 
@@ -112,7 +111,7 @@ def _whole(config: Config) -> dict[str, list[Pair]]:
         if config.data == "pool-disjoint":
             return split_apart(pool(), share=0.2) | tracks
         return split_off(pool(), train=0.8, dev=0.2) | tracks
-    pairs = read_pairs(Path(config.data), config.lowest, config.highest)
+    pairs = [Pair(*row) for row in read_pairs(Path(config.data), config.lowest, config.highest)]
     if len(pairs) < LEAST_PAIRS:
         raise SemattnError(f"{config.data} has {len(pairs)} pairs. Training needs {LEAST_PAIRS}.")
     return split_off(pairs, train=0.8, dev=0.1, test=0.1)

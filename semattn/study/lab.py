@@ -1,90 +1,178 @@
-"""The lab hands a notebook its results: from a record if there is one, and else by computing."""
+"""What a notebook experiments with: grids of configs in, and DataFrames out."""
 
-import time
-from collections.abc import Iterator, Sequence
+import ast
+import hashlib
+import json
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from semattn.errors import report_damage
-from semattn.files import STUDY, lock
-from semattn.models.folders import fingerprint
-from semattn.progress import announce, progress
-from semattn.study import records
-from semattn.study.parallel import spread
-from semattn.study.records import Json, Step
+import numpy as np
+import pandas as pd
 
-COMMITTED = STUDY / "data" / "results"
+from semattn import custom
+from semattn.errors import SemattnError
+from semattn.estimates import Estimate
+from semattn.files import write_text
+from semattn.models.config import Config
+from semattn.progress import announce
+from semattn.study import bootstrap, results
+from semattn.study.datasets import splits
+from semattn.study.recorded_runs import run, trained
+from semattn.study.records import Json, Step, plain
+from semattn.study.store import COMMITTED, Store
+from semattn.text.corpora import TRACKS, Pair
+
+if TYPE_CHECKING:
+    from semattn.inference import Model
+
+__all__ = ["COMMITTED", "Lab"]
+
+type Grid = Mapping[Any, Config]
+#: Given a split's pairs and the training pairs, it says which of the first to keep.
+type Subset = Callable[[list[Pair], list[Pair]], Any]
 
 
 @dataclass
-class Lab:
-    """Reads records from `folder` and from the committed ones, and writes only to `folder`."""
+class Lab(Store):
+    #: For each kind of config, the fields that a notebook's parameters have changed.
+    changes: dict[type[Config], dict[str, Any]] = field(default_factory=dict)
+    #: Where to list the runs that were asked for, which `semattn.results` reads.
+    log: Path | None = None
+    used: dict[str, str] = field(default_factory=dict)
+    adjusted: bool = False
+    #: Whether any run had a `limit`, which bars a verdict.
+    limited: bool = False
 
-    folder: Path
-    device: str = "auto"
-    rerun: bool = False
-    #: How many processes share a sweep, or the address of a Dask scheduler to send it to.
-    jobs: int = 1
-    scheduler: str | None = None
-    opened: float = field(default_factory=time.time)
+    def adjust[C: Config](self, config: C) -> C:
+        """The config with the notebook's parameters, such as `epochs` or `hops`, put in."""
+        self.adjusted = True
+        for kind, values in self.changes.items():
+            config = replace(config, **values) if isinstance(config, kind) else config
+        self.limited |= config.limit is not None
+        return config
 
-    def result(self, step: Step, **settings: object) -> Json:
-        result: Json = self.record(step, settings)["result"]
-        return result
+    def _runs(self, grid: Grid, seeds: int) -> list[tuple[Any, Config, Json]]:
+        if any(self.changes.values()) and not self.adjusted:
+            raise SemattnError("The parameters reach no model. Pass it through lab.adjust first.")
+        asked = [(name, c) for name, config in grid.items() for c in config.with_seeds(seeds)]
+        found = self.results(run, [{"config": config} for _, config in asked])
+        self.limited |= any(config.limit is not None for config in grid.values())
+        for name, config in asked:
+            label = ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+            self.used.setdefault(run.key({"config": config}), label)
+        if self.log:
+            write_text(self.log, json.dumps(self.used, indent=1, ensure_ascii=False) + "\n")
+        return [(*each, result) for each, result in zip(asked, found, strict=True)]
 
-    def ask(self, step: Step, model: str, **settings: object) -> Json:
-        """A step's result for a named model. Its record is tied to the model's very weights."""
-        return self.result(step, model=model, weights=fingerprint(model), **settings)
+    def _frame(self, grid: Grid, seeds: int, by: Sequence[str], rows: Any) -> pd.DataFrame:
+        frame = pd.DataFrame(
+            dict(zip(by, name if len(by) > 1 else [name], strict=True)) | {"seed": c.seed} | row
+            for name, c, result in self._runs(grid, seeds)
+            for row in rows(result)
+        )
+        for column in by:  # So that groups keep the grid's order.
+            frame[column] = pd.Categorical(frame[column], frame[column].unique(), ordered=True)
+        return frame
 
-    def results(self, step: Step, many: Sequence[Json]) -> list[Json]:
-        found = [self.find(step, settings) for settings in many]
-        missing = [i for i, record in enumerate(found) if record is None]
-        if missing:
-            announce(f"{len(missing)} of {len(many)} runs need training.")
-            made = self._compute(step, [many[i] for i in missing])
-            for i, record in zip(missing, progress(made, "Runs", len(missing)), strict=True):
-                found[i] = record
-        return [record["result"] for record in found if record]
+    def train(self, grid: Grid, seeds: int = 1, by: Sequence[str] = ("name",)) -> pd.DataFrame:
+        """A row for each run and split. If the grid's keys are tuples, `by` names their parts."""
+        return self._frame(grid, seeds, by, results.score_rows)
 
-    def _compute(self, step: Step, many: Sequence[Json]) -> Iterator[Json]:
-        if self.jobs == 1 and not self.scheduler:
-            yield from (self.record(step, settings) for settings in many)
+    def curves(self, grid: Grid, seeds: int = 1, by: Sequence[str] = ("name",)) -> pd.DataFrame:
+        """A row for each run and epoch: the training loss, and the scores on the dev pairs."""
+        return self._frame(grid, seeds, by, results.epoch_rows)
+
+    def scores(
+        self,
+        grid: Grid,
+        seeds: int = 1,
+        split: str | Sequence[str] = "dev",
+        epoch: str = "best",
+        where: Subset | None = None,
+    ) -> pd.Series:
+        """Each config's mean Pearson as an `Estimate`, by a bootstrap over pairs and seeds.
+
+        "Primary" is the mean of the 2017 tracks, and a list of splits is pooled into one.
+        """
+        found, asked = {}, self._runs(grid, seeds)
+        parts = list(TRACKS) if split == "Primary" else [split] if isinstance(split, str) else split
+        for n, (name, config) in enumerate(grid.items()):
+            own = [result for _, _, result in asked[n * seeds : (n + 1) * seeds]]
+            own = [{"best": r, "last": r.get("last")}.get(epoch) or {} for r in own]
+            if not all(part in r.get("predictions", ()) for r in own for part in parts):
+                raise SemattnError(
+                    f"The runs of {name} have no {split} scores at the {epoch} epoch."
+                )
+            scores = {
+                part: np.array([r["predictions"][part] for r in own], float) for part in parts
+            }
+            found[name] = self._bootstrap(config, scores, split == "Primary", where)
+        return pd.Series(found, dtype=object)
+
+    def _bootstrap(
+        self, config: Config, scores: dict[str, np.ndarray], apart: bool, where: Subset | None
+    ) -> Estimate:
+        """The draws are a record, because the gold scores are not committed."""
+        key, subset = run.key({"config": config}), ""
+        if where:
+            subset = custom.digest(ast.parse(custom.standalone(where, strict=False)))
+
+        def resample(lab: Store, **_: object) -> Json:
+            data, draws, count = splits(config), [], 0
+            for parts in [[part] for part in scores] if apart else [list(scores)]:
+                pairs = [pair for part in parts for pair in data[part]]
+                rows = np.array(where(pairs, data["train"]) if where else [True] * len(pairs), bool)
+                x, gold = (
+                    np.hstack([scores[part] for part in parts]),
+                    np.array([p.gold for p in pairs]),
+                )
+                seed = zlib.crc32(f"{parts}{subset}".encode())  # Shared by every model.
+                draws.append(bootstrap.pearson_draws(x[:, rows], gold[rows], seed))
+                count += rows.sum()
+            each = np.mean(draws, axis=0)
+            means = bootstrap.over_runs(each, zlib.crc32(key.encode()))
+            shifts = [round(s) if s == s else None for s in 1e5 * (means[1:] - means[0])]
+            return {"pairs": count, "runs": each[0], "shifts, in 0.00001": shifts}
+
+        digest = hashlib.sha256(json.dumps(plain(scores)).encode()).hexdigest()[:16]
+        settings = {"run": key, "splits": list(scores), "apart": apart, "subset": subset}
+        step = Step("bootstrap", resample, version=1)
+        found = self.result(step, predictions=digest, **settings)
+        runs, shifts = np.array(found["runs"], float), np.array(found["shifts, in 0.00001"], float)
+        estimate = Estimate.from_draws(float(runs.mean()), runs.mean() + shifts / 1e5, len(runs))
+        return replace(estimate, runs=tuple(runs.tolist()), pairs=found["pairs"])
+
+    def best[C: Config](self, config: C, seeds: int, name: str = "") -> C:
+        """The run of a config that does best on the dev pairs."""
+        dev = self.train({name or type(config).__name__: config}, seeds).query("split == 'dev'")
+        return config.with_seeds(seeds)[int(dev.pearson.fillna(-1).to_numpy().argmax())]
+
+    def model(self, config: Config | str) -> "Model":
+        """A run's trained model. It is trained again if the cache lacks its weights."""
+        return trained(self, config)
+
+    def cost(self, step: Step, many: Sequence[Json]) -> str:
+        configs = [plain(settings["config"]) for settings in many if step.name == run.name]
+        return results.duration(configs, [self.folder, COMMITTED], self.device, self.jobs)
+
+    def forecast(self, log: Path) -> None:
+        """Say what a whole notebook will cost, from the log of the runs that it usually needs."""
+        if not ((self.changes or self.rerun) and log.is_file()):
             return
-        worker = replace(self, jobs=1, scheduler=None)
-        tasks = [partial(worker.record, step, settings) for settings in many]
-        for settings, record in zip(many, spread(tasks, self.jobs, self.scheduler), strict=True):
-            if not self.find(step, settings):  # The worker's disk is not ours.
-                records.write(self.folder / f"{step.key(settings)}.json", record)
-            yield record
-
-    def is_current(self, path: Path) -> bool:
-        """A rerun trusts only what was written since it began, so that nothing runs twice."""
-        return path.exists() and (not self.rerun or path.stat().st_mtime >= self.opened)
-
-    def find(self, step: Step, settings: Json) -> Json | None:
-        for folder in dict.fromkeys([self.folder, COMMITTED]):
-            path = folder / f"{step.key(settings)}.json"
-            if self.is_current(path) and (record := records.read(path, step.identity(settings))):
-                return record
-        return None
-
-    def record(self, step: Step, settings: Json) -> Json:
-        if record := self.find(step, settings):
-            return record
-        from semattn.training import devices
-
-        device, key = devices.choose(self.device), step.key(settings)
-        with lock(key):
-            if record := self.find(step, settings):  # Another process may have just made it.
-                return record
-            for folder in dict.fromkeys([self.folder, COMMITTED]):
-                if self.is_current(path := folder / f"{key}.json"):  # It is there, and unreadable.
-                    report_damage(path)
-            announce(f"Computing {key}")
-            start = time.perf_counter()
-            result = step.function(self, **settings)
-            seconds, precision = time.perf_counter() - start, devices.precision(device)
-            record = records.make(step.identity(settings), result, device.type, precision, seconds)
-            records.write(self.folder / f"{key}.json", record)
-        return record
+        kinds: dict[str, Any] = {kind.__name__: kind for kind in Config.__subclasses__()}
+        configs = []
+        for _, _, record in results.logged(log, self.folder):
+            fields = {k: v for k, v in record["config"]["config"].items() if k != "version"}
+            with suppress(SemattnError):  # The notebook itself will report it.
+                kind = kinds[fields.pop("kind")]
+                unset = {name: None for name, value in vars(kind()).items() if name not in fields}
+                configs.append({"config": kind(**fields | unset | self.changes.get(kind, {}))})
+        if todo := [settings for settings in configs if not self.find(run, settings)]:
+            announce(
+                f"With its usual seeds, this notebook has up to {len(todo)} runs to train"
+                f"{self.cost(run, todo)}. To train for one table or figure, set `only` to its name."
+            )

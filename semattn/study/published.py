@@ -45,6 +45,18 @@ LA_NEIGHBOURS: list[tuple[str, list[str], float | None]] = [
     ("There are no children playing and waiting", ["children", "playing", "waiting"], 0.49),
     ("A boy is standing in the water", ["boy", "standing", "water"], 0.49),
 ]
+#: La's Figure 4: the sentences that it prints a summary for, and those summaries.
+LA_CLUSTER = [
+    ("A dog, which is brown, and a black one are running in the grass", "dog running grass"),
+    ("A dog is excitedly playing with water in the grass", "dog excitedly grass"),
+    (
+        "The Jockeys are riding horses on the field, which is completely green",
+        "jockeys field green",
+    ),
+    ("The green field for horse races is completely full of jockeys", "field horse jockeys"),
+    ("A dog, which is small, is playing tirelessly on the green grass", "dog green grass"),
+    ("A dog, which is small, is playing on the green grass", "dog green grass"),
+]
 
 #: Zhuang and Chang's Table 1, as printed: for each gold score, P(S = 0) to P(S = 5).
 TABLE1_GOLD = [3.0, 4.0, 5.0]

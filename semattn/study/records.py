@@ -1,20 +1,24 @@
 """A record is the remembered result of one costly step, as a small JSON file."""
 
+import ast
 import hashlib
 import json
 import math
 import platform
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from semattn import custom
 from semattn.errors import SemattnError
 from semattn.files import write_text
 from semattn.models.config import Config
+from semattn.study import code_changes
 from semattn.study.datasets import data_hashes
 from semattn.text.download import hashes
 
@@ -25,12 +29,28 @@ type Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Step:
-    """A costly function of a lab and some settings. Raise `version` when its numbers change."""
+    """A costly function of a lab and some settings. Raising `version` retires its records."""
 
     name: str
     function: Callable[..., Json]
     version: int
     corpora: tuple[str, ...] = ()
+    #: The hash of its code. It is worked out before the step goes to a worker, which lacks it.
+    code: str | None = None
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is written in a notebook or a script, and not in the package."""
+        return not getattr(self.function, "__module__", "").startswith("semattn.")
+
+    def pinned(self) -> "Step":
+        code = self.code
+        if code is None and self.is_own:
+            with suppress(SemattnError):  # At a bare prompt, there is no source to read.
+                code = custom.digest(ast.parse(custom.standalone(self.function, strict=False)))
+        elif code is None:
+            code = code_changes.digest(self.name)
+        return replace(self, code=code or "")
 
     def identity(self, settings: Json) -> Json:
         """All that decides the result. It is known without opening a corpus."""
@@ -50,7 +70,8 @@ def key_of(identity: Json) -> str:
     return f"{identity['step']}/{digest.hexdigest()[:16]}"
 
 
-def step(version: int, corpora: tuple[str, ...] = ()) -> Callable[[Callable[..., Json]], Step]:
+def step(version: int = 1, corpora: tuple[str, ...] = ()) -> Callable[[Callable[..., Json]], Step]:
+    """Marks a function whose results are to be recorded. `corpora` names those that it reads."""
     return lambda function: Step(function.__name__, function, version, corpora)
 
 

@@ -1,14 +1,21 @@
 """`python -m semattn.study.shipping` writes each shipped model that is missing from its folder."""
 
-from semattn.models.config import Config, La
+from dataclasses import replace
+
+from semattn.models.config import MULTILINGUAL, Config, La, Transformer
 from semattn.models.folders import SHIPPED
-from semattn.study import beyond
 from semattn.study.lab import COMMITTED, Lab
-from semattn.study.runs import best_on_dev, seeded, trained
+
+_ON_STSB = Transformer(data="stsb", lowest=0, loss="pcc", epochs=3, shrink=0.5)
+#: SICK is left out of their training, because of its licence.
+TRANSFORMERS = {
+    "minilm": _ON_STSB,
+    "multilingual": replace(_ON_STSB, encoder=MULTILINGUAL, epochs=2, frozen_layers=6),
+}
 
 if __name__ == "__main__":
     lab = Lab(COMMITTED, device="cpu")
-    configs: dict[str, Config] = {"tree": best_on_dev(lab, seeded(La(), 5)), **beyond.SHIPPED}
+    configs: dict[str, Config] = {"tree": lab.best(La(), seeds=5), **TRANSFORMERS}
     for name, config in configs.items():
         if not (SHIPPED / name).exists():
-            trained(lab, config).save(SHIPPED / name)
+            lab.model(config).save(SHIPPED / name)

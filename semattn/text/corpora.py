@@ -4,6 +4,7 @@ import csv
 import io
 import zipfile
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from semattn.text.download import fetch, sources
@@ -33,6 +34,7 @@ def sentences(pairs: Iterable[Pair]) -> list[str]:
     return list(dict.fromkeys(text for pair in pairs for text in (pair.left, pair.right)))
 
 
+@cache  # Every run of a sweep reads the same files.
 def _rows(content: bytes) -> list[list[str]]:
     """Split on line feeds and tabs alone: quotation marks in these files are only text."""
     lines = content.decode("utf-8-sig").split("\n")

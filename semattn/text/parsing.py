@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 SPACY_MODEL = "en_core_web_lg"
-#: Thai, Lao, kana and Chinese characters, which are written with no spaces between words.
-UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
 
 
 class Word(NamedTuple):
@@ -53,11 +51,6 @@ def _rules() -> "Language":
     import spacy
 
     return spacy.blank("en")
-
-
-def repaired(text: str) -> str:
-    """Half of an emoji, as a cut post may end in, becomes U+FFFD. No tokenizer accepts it."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 @lru_cache(maxsize=50_000)  # A sweep reads the same corpus again for every run.

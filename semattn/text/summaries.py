@@ -87,3 +87,9 @@ def best_places(words: Sequence[str], scores: np.ndarray, k: int) -> list[int]:
 
 def summary(words: Sequence[str], scores: np.ndarray, k: int = 3) -> list[str]:
     return [spelt_out(words[i]) for i in best_places(words, scores, k)]
+
+
+def top_three(seen: Attended, scores: np.ndarray | None = None) -> list[str]:
+    """La's own summary, in which a negation is a stop word like any other."""
+    words = ["" if word.text.lower() in NEGATIONS else word.text for word in seen.words]
+    return summary(words, seen.weights if scores is None else scores)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from semattn import custom
 from semattn.models.attention import penalty
 from semattn.models.batch import tensors
 from semattn.models.config import Config
@@ -61,6 +62,7 @@ class Trainer:
 
     def __post_init__(self) -> None:
         self.mixed = precision(self.network.device) == "bfloat16"
+        self.loss = custom.find(self.config.loss, LOSSES, "loss")
         self.optimizer = make_optimizer(self.network, self.config)
 
     def step(self, rows: np.ndarray) -> Tensor:
@@ -77,7 +79,7 @@ class Trainer:
             if places is not None:
                 vectors = vectors.index_select(0, *tensors(device, places))
             prediction = self.network.head(*vectors.chunk(2), extra)
-        loss = LOSSES[config.loss](prediction, gold, config.lowest)
+        loss: Tensor = self.loss(prediction, gold, config.lowest)
         total = loss + config.penalty * penalty(A).mean() if config.penalty else loss
         self.optimizer.zero_grad()
         total.backward()

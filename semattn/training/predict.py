@@ -11,7 +11,6 @@ from torch import Tensor
 
 from semattn.models.batch import Texts
 from semattn.models.network import Network
-from semattn.models.transformer import Pretrained
 
 type Watcher = Callable[[list[np.ndarray]], Iterable[np.ndarray]]
 
@@ -60,7 +59,7 @@ def encode(network: Network, texts: Texts, watch: Watcher = iter) -> Tensor:
         return found
 
     network.eval()
-    apart = network.device.type == "cpu" and isinstance(network.encoder, Pretrained)
+    apart = network.device.type == "cpu" and getattr(network.encoder, "batch_per_thread", False)
     batches = list(by_length(texts.lengths, 1024) if apart else by_length(texts.lengths))
     if apart and 1 < (threads := torch.get_num_threads()) <= len(batches):
         with _side_by_side(threads) as pool:

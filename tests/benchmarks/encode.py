@@ -7,7 +7,7 @@ import torch
 from common import peak_memory, peer_folder, race
 
 import semattn
-from semattn.study import intents
+from semattn.study import banking77
 from semattn.text.vectors import unit
 
 TEXTS = 1000
@@ -17,7 +17,7 @@ def main():
     sys.path.append(peer_folder("sentence-transformers", "sentence-transformers==6.3.0"))
     from sentence_transformers import SentenceTransformer
 
-    texts = intents.sample("train", TEXTS)[0]
+    texts = banking77.sample("train", TEXTS)[0]
     model = semattn.load(device="cpu")
     peer = SentenceTransformer(model.config.encoder, device="cpu")
     alike = (unit(model.encode(texts[:50])) * unit(peer.encode(texts[:50]))).sum(axis=1)

@@ -13,7 +13,7 @@ from torch import nn
 
 from semattn.models.config import Zhuang
 from semattn.models.heads import ZhuangHead
-from semattn.study import runs
+from semattn.study import recorded_runs
 from semattn.text.features import adapt
 from semattn.training.devices import precision, training_mode
 from semattn.training.losses import pcc
@@ -45,7 +45,7 @@ class Packed(nn.Module):
 
 if __name__ == "__main__":
     config, cpu = replace(Zhuang(), features=adapt(noise), vectors="random"), torch.device("cpu")
-    model, trainer = runs.start(config, "cpu")
+    model, trainer = recorded_runs.start(config, "cpu")
     pairs, ragged = trainer.train, trainer.train.texts.ids
     texts = torch.from_numpy(ragged.values).split(ragged.lengths.tolist())
     batches = np.arange(STEPS * config.batch_size).reshape(STEPS, -1)  # The pool is shuffled.

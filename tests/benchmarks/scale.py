@@ -15,13 +15,13 @@ import numpy as np
 import pandas as pd
 
 import semattn
-from semattn.study import intents
+from semattn.study import banking77
 
 QUERIES = "late delivery of my card", "charged twice", "zzxqy", "how do I close the account?"
 
 
 def variations(count):
-    texts, truth = intents.sample("train", None)
+    texts, truth = banking77.sample("train", None)
     words = pd.Series(texts).str.split().tolist()
     peers, found = pd.Series(truth).groupby(truth).indices, {}
     random = np.random.default_rng(0)
@@ -48,7 +48,7 @@ def measure(count, folder):
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
     print(
         f"{count:,} texts: {seconds:.0f} s, {peak:.2f} GB, "
-        f"NMI {intents.match(found.texts['cluster'], truth)['nmi']:.3f}, "
+        f"NMI {banking77.match(found.texts['cluster'], truth)['nmi']:.3f}, "
         f"search {np.median(times):.0f} ms (at most {max(times):.0f}), "
         f"report {(out / 'report.html').stat().st_size / 1e6:.1f} MB"
     )

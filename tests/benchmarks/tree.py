@@ -12,7 +12,7 @@ from common import peak_memory, peer_folder, race
 
 from semattn.models.config import Tai
 from semattn.models.heads import TaiHead
-from semattn.study import runs
+from semattn.study import recorded_runs
 from semattn.text import corpora, parsing
 from semattn.text.vectors import load_vectors
 from semattn.training.devices import precision, training_mode
@@ -60,7 +60,7 @@ def peer_epoch(config):
 
 if __name__ == "__main__":
     cpu = torch.device("cpu")
-    _, trainer = runs.start(Tai(), "cpu")
+    _, trainer = recorded_runs.start(Tai(), "cpu")
     with training_mode(cpu):
         ours, peer = race(trainer.fit_epoch, peer_epoch(Tai()), rounds=3)
     print(f"semattn ({precision(cpu)} products): {ours:.2f} s an epoch")

@@ -4,10 +4,13 @@ import hashlib
 import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from semattn import custom
 from semattn.errors import SemattnError
 from semattn.progress import progress
 from semattn.text.arrays import cached
@@ -16,7 +19,7 @@ from semattn.text.features import takelab
 #: Raised when the built-in features change, with `Zhuang.version`.
 VERSION = 1
 _functions: dict[str, Callable[[str, str], Any]] = {
-    "takelab": takelab.describe,
+    "takelab": lru_cache(2048)(takelab.describe),
     "none": lambda left, right: (),
 }
 
@@ -33,21 +36,19 @@ def adapt(function: Callable[[str, str], Any]) -> str:
         source = repr(getattr(getattr(function, "__code__", None), "co_code", function))
     label = getattr(function, "__name__", "features")
     name = f"{label}-{hashlib.sha256(source.encode()).hexdigest()[:8]}"
-    _functions[name] = function
+    custom.KNOWN[name] = custom.Code(function, "")
+    with suppress(SemattnError):  # Then a saved model cannot carry it, and its user registers it.
+        custom.KNOWN[name] = custom.Code(function, custom.standalone(function))
     return name
 
 
 def extract(name: str, lefts: Sequence[str], rights: Sequence[str]) -> np.ndarray:
     """[pairs, features]. The built-in features of a whole corpus are cached on disk."""
-    if name not in _functions:
-        raise SemattnError(
-            f"No pair features are named {name!r}. Use takelab or none, "
-            "or pass your function to semattn.text.features.adapt first."
-        )
+    function = custom.find(name, _functions, "set of pair features")
 
     def compute() -> dict[str, np.ndarray]:
         pairs = progress(zip(lefts, rights, strict=True), "Pair features", len(lefts))
-        rows = [_row(name, left, right) for left, right in pairs]
+        rows = [_row(name, function(left, right), left, right) for left, right in pairs]
         if len({len(row) for row in rows}) > 1:
             raise SemattnError(f"The features {name!r} differ in number from pair to pair.")
         return {"features": np.stack(rows)}
@@ -58,8 +59,7 @@ def extract(name: str, lefts: Sequence[str], rights: Sequence[str]) -> np.ndarra
     return cached(f"takelab-{VERSION}-{digest[:16]}", compute)["features"]
 
 
-def _row(name: str, left: str, right: str) -> np.ndarray:
-    values = _functions[name](left, right)
+def _row(name: str, values: Any, left: str, right: str) -> np.ndarray:
     row = np.array(list(values.values()) if isinstance(values, Mapping) else values, np.float32)
     if not np.isfinite(row).all():
         raise SemattnError(f"The features {name!r} are not finite for {left!r} and {right!r}.")

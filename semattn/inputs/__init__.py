@@ -1,0 +1,1 @@
+"""Readers of users' own files: texts, scored pairs and word vectors."""

@@ -1,0 +1,117 @@
+"""What every notebook begins with: checked parameters, a lab, and a place for its figures."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from semattn.errors import SemattnError
+from semattn.files import STUDY
+from semattn.models.config import Config
+from semattn.notebook import cells, kernel, parameters
+from semattn.notebook.publisher import Publisher
+from semattn.show import style
+from semattn.show.outputs import say, source
+from semattn.study.lab import Lab
+from semattn.study.results import LOGS
+
+__all__ = ["begin", "say", "source"]
+
+#: These say where the work is done, and change no file.
+_PLACES = "out", "jobs", "scheduler"
+#: These fields go to every kind of model in a notebook, as do those that it declares.
+_SHARED = "epochs", "limit", "seed", "data", "lowest", "highest"
+
+
+def begin(name: str, namespace: dict[str, Any], *kinds: type[Config]) -> tuple[Lab, Publisher]:
+    """Check the parameters in a notebook's `globals()`, and put each in its proper type.
+
+    Every field of the `kinds` of config is a parameter too, which `lab.adjust` applies. A field
+    that several kinds have belongs to the first.
+    """
+    warnings.filterwarnings("ignore", "IProgress not found")  # Plain progress bars will do.
+    file, owners = (
+        kernel.source(bundled := parameters.NOTEBOOKS / f"{name}.ipynb"),
+        parameters.owners(kinds),
+    )
+    declared, injected = kernel.parameters(cells.read(file, "parameters") if file else None)
+    ours = (
+        parameters.defaults(bundled) | parameters.FORMER.get(name, {}) if bundled.is_file() else {}
+    )
+    added = {key for key in {*declared, *injected} if key in owners and key not in ours}
+    defaults = {k: v for k, v in (declared | ours).items() if k in namespace and k not in added}
+    defaults |= {key: v for key, v in parameters.UNIVERSAL.items() if key not in defaults}
+    free = cells.inputs(cells.read(file)) if file and injected else set()
+    for key in sorted(injected - added - free - {*defaults}):
+        raise SemattnError(
+            f"There is no parameter {key!r}. {parameters.suggestion(key, {*defaults, *owners})}"
+        )
+
+    given = {*declared, *injected, *ours} & {*namespace} if kernel.history() else {*namespace}
+    values = {
+        key: parameters.convert(key, namespace[key], default) if key in given else default
+        for key, default in defaults.items()
+    }
+    changed = {key: v for key, v in values.items() if defaults[key] not in (v, ...)}
+    changed |= {key: namespace[key] for key in sorted(injected & free - added - {*defaults})}
+    for key in sorted(added):
+        if namespace[key] is not None or key in injected:
+            values[key] = changed[key] = parameters.convert_field(key, namespace[key], owners[key])
+    namespace.update({key: value for key, value in values.items() if key in given})
+
+    out = Path(values["out"]).expanduser().resolve()
+    for key in (key for key in changed if key not in _PLACES and out == STUDY):
+        raise SemattnError(
+            f"With {key} = {changed[key]}, this run would overwrite the committed results in "
+            f"{out}. Choose another output folder."
+        )
+    if values.get("device", "auto") not in ("auto", "cpu"):
+        from semattn.training.devices import choose
+
+        choose(values["device"])
+    style.use(values["width"], values["font"], values["font_size"])
+    _keep_only(values["only"], file)
+
+    options = {
+        key: values[key] for key in ("device", "rerun", "jobs", "scheduler") if key in values
+    }
+    lab = Lab(out / "data" / "results", log=out / LOGS / f"{name}.json", **options)
+    note = _apply(lab, changed, kinds, shared={*_SHARED, *ours})
+    if not values["only"] and bundled.is_file():
+        lab.forecast(STUDY / LOGS / f"{name}.json")
+    if note and kernel.history():
+        from IPython.display import display
+
+        display({"text/plain": note}, raw=True)
+    return lab, Publisher(out, name, note, lab)
+
+
+def _apply(
+    lab: Lab, changed: dict[str, Any], kinds: Sequence[type[Config]], shared: set[str]
+) -> str:
+    """Hand the changed fields to the lab, and return the sentence that names every change."""
+    said = []
+    for key, value in changed.items():
+        having = [kind for kind in kinds if key in parameters.owners([kind])]
+        for kind in having if key in shared else having[:1]:
+            lab.changes.setdefault(kind, {})[key] = parameters.absolute(value)
+        owner = f"{having[0].__name__}'s " if having[1:] and key not in shared else ""
+        if key not in (*_PLACES, *parameters.UNIVERSAL):
+            said.append(f"{owner}{key} = {getattr(value, '__name__', value)}")
+    lab.limited = changed.get("limit") is not None
+    return f"Run with {', '.join(said)}." if said else ""
+
+
+def _keep_only(only: str | None, file: Path | None) -> None:
+    if only and not file:
+        raise SemattnError("only needs the notebook's file. Save it, and use semattn run.")
+    code, names = (
+        cells.read(file) if file and only else [],
+        set((only or "").replace(",", " ").split()),
+    )
+    known = {name for cell in code for name in cells.outputs(cell)}
+    for name in sorted(names - known):
+        raise SemattnError(
+            f"This notebook has no output {name!r}. {parameters.suggestion(name, known)}"
+        )
+    kernel.skip(cells.spare(code, names))

@@ -1,0 +1,125 @@
+"""A notebook's code, read without running it: what it declares, and what each output needs."""
+
+import ast
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from semattn.errors import SemattnError
+
+_SCOPES = ast.FunctionDef, ast.ClassDef, ast.Lambda, ast.comprehension
+_MUTATORS = {"append", "extend", "insert", "update", "add", "setdefault", "pop", "remove"}
+
+
+def read(path: Path, tag: str | None = None) -> list[str]:
+    """The code cells, or those of them that have a tag."""
+    try:
+        return [
+            "".join(cell["source"]).strip()
+            for cell in json.loads(path.read_text(encoding="utf-8"))["cells"]
+            if cell["cell_type"] == "code" and tag in [None, *cell["metadata"].get("tags", [])]
+        ]
+    except (ValueError, KeyError, TypeError):
+        raise SemattnError(f"{path} is not a Jupyter notebook.") from None
+
+
+def _tree(cell: str) -> ast.Module:
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    with suppress(SyntaxError):  # The kernel will report it better.
+        return ast.parse(TransformerManager().transform_cell(cell))
+    return ast.Module([], [])
+
+
+def assigned(cell: str) -> dict[str, Any]:
+    """The cell's plain assignments. A value that is not a literal is given as `...`."""
+    found: dict[str, Any] = {}
+    for line in _tree(cell).body:
+        if isinstance(line, ast.Assign | ast.AnnAssign) and line.value:
+            target = line.targets[0] if isinstance(line, ast.Assign) else line.target
+            if isinstance(target, ast.Name):
+                found[target.id] = ...
+                with suppress(ValueError):
+                    found[target.id] = ast.literal_eval(line.value)
+    return found
+
+
+def _calls(cell: str, *names: str) -> Iterator[ast.Call]:
+    calls = (node for node in ast.walk(_tree(cell)) if isinstance(node, ast.Call))
+    return (call for call in calls if ast.unparse(call.func) in names)
+
+
+def given_to_begin(cells: Sequence[str]) -> list[str]:
+    calls = [call for cell in cells for call in _calls(cell, "begin")]
+    return [node.id for call in calls for node in ast.walk(call) if isinstance(node, ast.Name)]
+
+
+def outputs(cell: str) -> set[str]:
+    """The names under which a cell writes tables and figures."""
+    return {
+        node.value
+        for call in _calls(cell, "show", "show.ledger")
+        for name in [*call.args[1:2], *(k.value for k in call.keywords if k.arg == "name")]
+        for node in ast.walk(name)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+    }
+
+
+def _bound(node: ast.AST, inner: bool = False) -> Iterator[tuple[str, bool]]:
+    """Each name that is bound under a node, and whether that is in a scope of its own."""
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        yield node.id, inner
+    elif isinstance(node, ast.arg):
+        yield node.arg, True
+    elif isinstance(node, ast.alias):
+        yield node.asname or node.name.split(".")[0], inner
+    elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+        yield node.name, inner
+    for child in ast.iter_child_nodes(node):
+        yield from _bound(child, inner or isinstance(node, _SCOPES))
+
+
+def _changed(node: ast.AST) -> str | None:
+    """The variable that a node changes in place, as in `x[0] = 1`, `x += y` or `x.append(1)`."""
+    is_stored = isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store)
+    if isinstance(node, ast.AugAssign):
+        node = node.target
+    elif not (is_stored or getattr(node, "attr", "") in _MUTATORS):
+        return None
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return getattr(node, "id", None)
+
+
+def flow(cell: str) -> tuple[set[str], set[str]]:
+    """The variables that a cell takes from earlier cells, and those that it sets or changes."""
+    taken, made, changed = set[str](), set[str](), set[str]()
+    for line in _tree(cell).body:
+        bound, nodes = list(_bound(line)), list(ast.walk(line))
+        own = {name for name, inner in bound if inner or isinstance(line, ast.For)}
+        changed |= {name for node in nodes if (name := _changed(node))} - own
+        used = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+        taken |= (used - own | changed) - made
+        made |= {name for name, inner in bound if not inner}
+    return taken, made | changed
+
+
+def inputs(cells: Sequence[str]) -> set[str]:
+    """The variables that a notebook uses before it sets them."""
+    wanted: set[str] = set()
+    for taken, made in map(flow, reversed(cells)):
+        wanted = wanted - made | taken
+    return wanted
+
+
+def spare(cells: Sequence[str], names: set[str]) -> set[str]:
+    """The cells that some outputs do not need."""
+    wanted, needed = set[str](), set[str]()
+    for cell in reversed(cells):
+        taken, made = flow(cell)
+        if made & wanted or outputs(cell) & names:
+            wanted = wanted - made | taken
+            needed.add(cell)
+    return set(cells) - needed

@@ -1,0 +1,150 @@
+"""Executing notebooks through papermill, into files that change only when a result does."""
+
+import builtins
+import json
+import logging
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from semattn.errors import SemattnError
+from semattn.files import STUDY, write_text
+from semattn.models.config import Config
+from semattn.notebook import cells, parameters
+
+
+def _taken(path: Path, given: dict[str, str]) -> tuple[dict[str, Any], set[str]]:
+    """Those of the given parameters that a notebook takes, and all the names that it would."""
+    code, kinds = cells.read(path), {kind.__name__: kind for kind in Config.__subclasses__()}
+    owners = parameters.owners([kinds[n] for n in cells.given_to_begin(code) if n in kinds])
+    own = parameters.UNIVERSAL | parameters.defaults(path)
+    free = cells.inputs(code) - {*dir(builtins)}
+    found = {name: value for name, value in given.items() if name in free}
+    found |= {
+        k: parameters.convert_field(k, v, owners[k])
+        for k, v in given.items()
+        if k in owners and k not in own
+    }
+    found |= {k: parameters.convert(k, v, own[k]) for k, v in given.items() if k in own}
+    return found, {*own, *owners}
+
+
+def plan(names: Sequence[str], given: dict[str, str]) -> dict[Path, dict[str, Any]]:
+    """Each notebook to run, with the given parameters that it takes. Nothing is run yet."""
+    paths = [parameters.notebook_path(name) for name in names]
+    paths = paths or sorted(parameters.NOTEBOOKS.glob("[0-9]*.ipynb"), key=_overview_last)
+    each = dict.fromkeys(paths, given)
+    if wanted := set(given.get("only", "").replace(",", " ").split()):
+        made = {
+            path: {n for cell in cells.read(path) for n in cells.outputs(cell)} for path in paths
+        }
+        for name in sorted(wanted - (every := set().union(*made.values()))):
+            raise SemattnError(f"There is no output {name!r}. {parameters.suggestion(name, every)}")
+        each = {
+            p: given | {"only": ",".join(sorted(wanted & made[p]))}
+            for p in paths
+            if wanted & made[p]
+        }
+    taken = {path: _taken(path, values) for path, values in each.items()}
+    for name in sorted(given.keys() - {name for values, _ in taken.values() for name in values}):
+        known = {name for _, names in taken.values() for name in names}
+        raise SemattnError(f"There is no parameter {name!r}. {parameters.suggestion(name, known)}")
+    return {path: values for path, (values, _) in taken.items()}
+
+
+def _overview_last(path: Path) -> tuple[bool, str]:
+    return path.name.startswith("00"), path.name
+
+
+def run(names: Sequence[str], given: dict[str, str], out: Path) -> None:
+    out = Path(given.get("out", out)).expanduser().resolve()
+    notebooks = plan(names, {name: value for name, value in given.items() if name != "out"})
+    if out.exists() and not out.is_dir():
+        raise SemattnError(f"{out} is a file. The output needs a folder.")
+    for path in (
+        path for path in notebooks if out == STUDY and path.parent != parameters.NOTEBOOKS
+    ):
+        raise SemattnError(
+            f"{path} would overwrite the committed results. Choose another output folder."
+        )
+    if len({path.name for path in notebooks}) < len(notebooks):
+        raise SemattnError("Two notebooks have one name. Give each its own output folder.")
+    for number, (path, values) in enumerate(notebooks.items(), 1):
+        print(f"[{number}/{len(notebooks)}] {path.stem}", file=sys.stderr)
+        write_text(out / "notebooks" / path.name, execute(path, values, out))
+    if out == STUDY and (readme := STUDY / "README.md").is_file():
+        from semattn.study import ledger
+
+        text = readme.read_text(encoding="utf-8")
+        write_text(readme, ledger.with_headline(text, ledger.read(out)))
+    print(f"The figures and tables are in {out / 'figures'}", file=sys.stderr)
+
+
+def execute(path: Path, values: dict[str, Any], out: Path) -> str:
+    """The executed notebook, as the text of its file."""
+    import nbformat
+    import papermill
+
+    logging.getLogger("papermill").setLevel(logging.ERROR)  # It would warn of each model's field.
+    with _own_kernel(path) as kernel:
+        try:
+            executed = papermill.execute_notebook(
+                path,
+                None,
+                values | {"out": str(out)},
+                kernel_name=kernel,
+                language="python",
+                progress_bar=False,
+                stderr_file=sys.stderr,
+                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+            )
+        except papermill.PapermillExecutionError as error:
+            if error.ename in ("SemattnError", "Unavailable"):
+                raise SemattnError(f"{path.stem}: {error.evalue}") from None
+            if path.parent != parameters.NOTEBOOKS:
+                raise SemattnError(
+                    f"{path}, cell {error.exec_count}: {error.ename}: {error.evalue}"
+                ) from None
+            raise
+    tidy(executed, keep_injected=out != STUDY)
+    executed.metadata = nbformat.read(path, as_version=4).metadata
+    return f"{nbformat.writes(executed)}\n"
+
+
+def tidy(notebook: Any, keep_injected: bool) -> None:
+    """Drop what differs from run to run: times, progress bars, and the injected cell."""
+    notebook.cells = [
+        cell
+        for cell in notebook.cells
+        if keep_injected or "injected-parameters" not in cell.metadata.get("tags", [])
+    ]
+    for cell in notebook.cells:
+        cell.metadata = {"tags": tags} if (tags := cell.metadata.get("tags")) else {}
+    for count, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), 1):
+        cell.execution_count = count
+        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+        for output in cell.outputs:
+            if "execution_count" in output:
+                output.execution_count = count
+
+
+@contextmanager
+def _own_kernel(notebook: Path) -> Iterator[str]:
+    """A kernel of this very Python, whatever else the user has installed as `python3`."""
+    command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    spec: dict[str, Any] = {"argv": command, "display_name": "semattn", "language": "python"}
+    spec["env"] = {"SEMATTN_NOTEBOOK": str(notebook).replace("$", "$$")}
+    before = os.environ.get("JUPYTER_PATH", "")
+    with tempfile.TemporaryDirectory() as folder:
+        write_text(Path(folder, "kernels", "semattn", "kernel.json"), json.dumps(spec))
+        os.environ["JUPYTER_PATH"] = folder
+        try:
+            yield "semattn"
+        finally:
+            os.environ["JUPYTER_PATH"] = before
+            if not before:
+                del os.environ["JUPYTER_PATH"]

@@ -1,0 +1,98 @@
+"""The two plots that most experiments need: estimates with their intervals, and learning curves."""
+
+import textwrap
+from collections.abc import Mapping
+from itertools import cycle
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from semattn.estimates import Estimate
+from semattn.show.style import GREY, INK, MARKERS, is_narrow, panels, styled
+
+__all__ = ["curves", "forest", "legend", "panels"]
+
+
+@styled
+def legend(figure: Figure) -> Figure:
+    """One legend under all the panels, in place of their own."""
+    found: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        found |= dict(zip(labels, handles, strict=True))
+        if own := axes.get_legend():
+            own.remove()
+    room = (45 if is_narrow() else 110) // (max(map(len, found), default=0) + 7)
+    if len(found) > 1:
+        rows = -(-len(found) // max(room, 1))
+        columns = -(-len(found) // rows)
+        figure.legend(found.values(), found, loc="outside lower center", ncols=columns)
+    return figure
+
+
+@styled
+def forest(
+    views: Mapping[str, pd.DataFrame | pd.Series], xlabel: str = "", line: float | None = None
+) -> Figure:
+    """A panel for each view, a row for each of its rows, and a marker for each of its columns.
+
+    An `Estimate` has its interval, and a tick for each seed. A column whose name holds
+    "published" is drawn in black. `line` marks a value, such as 0.
+    """
+    frames = {title: pd.DataFrame(view) for title, view in views.items()}
+    rows = list(dict.fromkeys(row for frame in frames.values() for row in frame.index))
+    names = [textwrap.fill(str(row), 20 if is_narrow() else 44) for row in rows]
+    most = max([len(f.columns) for f in frames.values()] + [1 + n.count("\n") for n in names])
+    height = 0.9 + len(rows) * (0.12 + 0.1 * most)
+    figure, grid = panels(height, columns=len(frames), squeeze=False, sharey=True)
+    for axes, (title, frame) in zip(grid.flat, frames.items(), strict=True):
+        colours, stars = cycle(mpl.rcParams["axes.prop_cycle"].by_key()["color"]), cycle("*x+1")
+        for n, (name, cells) in enumerate(frame.reindex(rows).items()):
+            y = np.arange(len(rows)) + 0.75 * ((n + 0.5) / frame.shape[1] - 0.5)
+            label = str(name) if frame.shape[1] > 1 else ""
+            if "published" in label.lower():
+                axes.plot(
+                    cells.astype(float), y, next(stars), color=INK, ms=6, mew=0.9, label=label
+                )
+            else:
+                _estimates(axes, cells, y, next(colours), MARKERS[n % len(MARKERS)], label)
+        if line is not None:
+            axes.axvline(line, color=GREY, lw=0.8, ls="--")
+        axes.set_yticks(range(len(rows)), names)
+        axes.set(title=title, xlabel=xlabel, ylim=(max(len(rows), 1) - 0.5, -0.5))
+        axes.locator_params(axis="x", nbins=4 if is_narrow() else 9 // len(frames) + 1)
+        axes.grid(axis="x")
+        for row in range(1, len(rows), 2) if frame.shape[1] > 1 else ():
+            axes.axhspan(row - 0.5, row + 0.5, color="0.96", lw=0, zorder=0, gid="backdrop")
+    return legend(figure)
+
+
+def _estimates(
+    axes: Axes, cells: pd.Series, y: np.ndarray, colour: str, marker: str, label: str
+) -> None:
+    axes.plot([float(cell) for cell in cells], y, marker, color=colour, label=label)
+    for cell, row in zip(cells, y, strict=True):
+        if isinstance(cell, Estimate):
+            axes.plot([cell.low, cell.high], [row] * 2, color=colour, lw=1, gid="95% interval")
+            runs = cell.runs if len(cell.runs) > 1 else ()
+            axes.plot(runs, [row] * len(runs), "|", color=colour, ms=7, mew=0.7, gid="seed")
+
+
+@styled
+def curves(axes: Axes, epochs: pd.DataFrame, measure: str = "pearson", by: str = "name") -> None:
+    """From `Lab.curves`: each group's mean, in a band from its least seed to its greatest."""
+    for marker, (name, runs) in zip(cycle(MARKERS), epochs.groupby(by, observed=True)):
+        each = runs.groupby("epoch")[measure].agg(["mean", "min", "max"])
+        every = 1 + len(each) // 20
+        (line,) = axes.plot(each["mean"], marker=marker, ms=3, markevery=every, label=str(name))
+        axes.fill_between(
+            each.index, each["min"], each["max"], color=line.get_color(), alpha=0.2, lw=0
+        )
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes.set_xlabel("Epoch")
+    axes.grid(axis="y")

@@ -1,0 +1,102 @@
+"""A researcher's own loss and encoder."""
+
+import json
+import subprocess
+import sys
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+import torch
+
+import semattn
+from semattn.models.config import Zhuang
+from semattn.study.lab import Lab
+from semattn.study.recorded_runs import run
+
+SOURCE = """
+from torch import nn
+
+DELTA = 0.5
+
+def huber(prediction, gold, lowest):
+    return nn.functional.huber_loss(prediction.score, gold, delta=DELTA)
+
+class Bag(nn.Module):
+    def __init__(self, inputs, size):
+        super().__init__()
+        self.layer = nn.Linear(inputs, size)
+
+    def forward(self, x, mask):
+        return self.layer(x).tanh()
+"""
+
+
+@pytest.fixture
+def own(small, tmp_path):
+    """A config with the definitions of a script, which no other process can import."""
+
+    def config(source=SOURCE):
+        script = tmp_path / f"script{len(list(tmp_path.glob('*.py')))}.py"
+        script.write_text(source)
+        namespace = {"__name__": "__main__"}
+        exec(compile(source, str(script), "exec"), namespace)
+        return replace(small["zhuang"], loss=namespace["huber"], encoder=namespace["Bag"])
+
+    return config
+
+
+def test_the_key_covers_the_code_and_its_constants_but_no_comment(own):
+    def key(old="", new=""):
+        return run.key({"config": own(SOURCE.replace(old, new))})
+
+    assert key() == key("class Bag", "# A bag of words.\nclass Bag")
+    assert len({key(), key("0.5", "1.0"), key("tanh", "relu")}) == 3
+
+
+def test_jobs_and_dask_train_the_users_own_code(own, lab, small, tmp_path):
+    from distributed import LocalCluster
+
+    grid = {"own": own()}
+    here, gru = lab.train(grid, 2), lab.train({"gru": small["zhuang"]})
+    assert here.parameters[0] < gru.parameters[0]
+    assert Lab(tmp_path / "jobs", "cpu", jobs=2).train(grid, 2).equals(here)
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=1, **options) as cluster:
+        far = Lab(tmp_path / "dask", "cpu", scheduler=cluster.scheduler_address)
+        assert far.train(grid, 2).equals(here)
+
+
+def test_another_process_opens_the_model_only_if_it_trusts_the_code(own, lab, tmp_path):
+    model = lab.model(own())
+    model.save(tmp_path / "model")
+    code = """import semattn
+try:
+    semattn.load("model")
+except semattn.SemattnError as error:
+    print(error)
+print(semattn.load("model", "cpu", trust_code=True).encode("a dog runs").tolist())"""
+    done = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    refusal, vectors = done.splitlines()
+    assert "trust_code=True" in refusal
+    np.testing.assert_allclose(json.loads(vectors), model.encode("a dog runs"), atol=1e-6)
+
+
+def test_an_own_encoder_sees_each_texts_words_in_order(own, lab):
+    model = lab.model(own())
+    encoder, texts = model.network.encoder, ["the dog eats a cat", "man sings"]
+    batch = model.reader.read(texts).texts.batch(np.arange(2), torch.device("cpu"))
+    rows = [model.reader.row[word] for word in " ".join(texts).split()]
+    expected = encoder.own.layer(encoder.table[rows]).tanh()
+    torch.testing.assert_close(encoder(encoder.embed(batch), batch), expected)
+
+
+def test_a_setting_that_no_model_would_use_is_refused(lab, small):
+    @dataclass(frozen=True, kw_only=True)
+    class Wider(Zhuang):
+        kernel: int = 3
+
+    with pytest.raises(semattn.SemattnError, match="No model would use kernel"):
+        lab.train({"": Wider(**vars(small["zhuang"]))})
+    with pytest.raises(semattn.SemattnError, match="encoder must be one of"):
+        Zhuang(encoder="convolution")

@@ -1,0 +1,229 @@
+"""What each committed plot shows, against the records or the model that it claims to show."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from semattn.files import STUDY
+from semattn.models.config import La, Tai, Zhuang
+from semattn.study import published
+from semattn.study.lab import COMMITTED, Lab
+from semattn.study.sick_sample import matrix_of
+from semattn.text.summaries import levels
+
+FIGURES, LAB, PAPER = STUDY / "figures", Lab(COMMITTED), Zhuang.as_written()
+CHECKS = {}
+
+
+def checks(*names):
+    return lambda check: CHECKS.update(dict.fromkeys(names, check))
+
+
+def plot(name):
+    return pd.read_csv(FIGURES / f"{name}.data.csv", dtype=str, keep_default_na=False)
+
+
+def table(name):
+    return pd.read_csv(FIGURES / f"{name}.csv").set_index("item").ours
+
+
+def record(step, **settings):
+    """The one result of a step that was committed for these settings."""
+    found = [json.loads(path.read_text()) for path in (COMMITTED / step).glob("*.json")]
+    (match,) = [r for r in found if settings.items() <= r["config"].items()]
+    return match["result"]
+
+
+def scores(config, seeds, split):
+    return LAB.train({"": config}, seeds).query("split == @split").pearson
+
+
+def close(shown, expected, tolerance=1e-4):
+    np.testing.assert_allclose(np.array(shown, float), np.array(expected, float), atol=tolerance)
+
+
+def mean_curve(rows, config, seeds):
+    expected = LAB.curves({"": config}, seeds).groupby("epoch").pearson.mean()
+    close(rows[["x", "y"]][: len(expected)], expected.reset_index())
+
+
+def marked(rows, level):
+    return rows[rows.series == f"level {level}"].value.tolist()
+
+
+@checks("la_fig1", "zhuang_fig1")
+def _(name, rows, tree):
+    sizes = {
+        "la_fig1": rf"{La().hops} \times {La().sentence_size}",
+        "zhuang_fig1": 2 * PAPER.memory,
+    }
+    assert f"${sizes[name]}$" in " ".join(rows.value)
+
+
+@checks("la_curves")
+def _(name, rows, tree):
+    mean_curve(
+        rows.query("panel.str.contains('Pearson') and series.str.startswith('La')"),
+        La.as_released(),
+        5,
+    )
+
+
+@checks("la_seeds")
+def _(name, rows, tree):
+    seeds = rows.query("series == 'Our runs, seed'")
+    close(seeds.x, [*scores(Tai(), 5, "test"), *scores(La.as_released(), 5, "test")])
+    close(rows.query("series == 'Published'").x, [0.8676, 0.8679])
+
+
+@checks("la_search")
+def _(name, rows, tree):
+    close(rows.x, table(name)[[f"{trial}: Development Pearson" for trial in rows.y]])
+    close(rows[rows.y == "The paper's"].x, scores(La(epochs=20), 1, "dev"))
+
+
+@checks("la_fig2", "attention_postorder")
+def _(name, rows, tree):
+    texts = [text for pair in published.LA_PAIRS for text in pair[: 2 if name == "la_fig2" else 1]]
+    tops = [max(tree.weights(text), key=lambda item: item[1])[0] for text in texts]
+    lasts = [text.split()[-1] for text in texts] if name == "attention_postorder" else []
+    assert marked(rows, 2) == [*tops, *lasts, "most", "weight"]
+
+
+@checks("la_fig2_hops")
+def _(name, rows, tree):
+    for panel, seen in zip("12", tree.attend(published.LA_PAIRS[-1][:2]), strict=True):
+        close(rows[rows.panel == panel].value.str.split().tolist(), seen.hops, 1e-3)
+
+
+@checks("la_fig2_tree")
+def _(name, rows, tree):
+    weights = tree.weights(published.LA_PAIRS[-1][0])
+    assert rows.value.tolist() == [f"{word}\n{weight:.2f}" for word, weight in weights]
+
+
+@checks("la_fig3", "la_fig4")
+def _(name, rows, tree):
+    found = record("neighbours") if name == "la_fig3" else record("sample_clusters", about="dog")
+    items = found.get("members") or [found["reference"], *found["nearest"]]
+    expected = []
+    for item in items:
+        words, weights = zip(*tree.weights("".join(text for text, _ in item["spans"])), strict=True)
+        expected += [
+            w for w, level in zip(words, levels(np.array(weights)), strict=True) if level == 2
+        ]
+    assert marked(rows, 2)[-len(expected) - 2 : -2] == expected
+
+
+@checks("la_matrix")
+def _(name, rows, tree):
+    image = rows[rows.x == ""].value.str.split().tolist()
+    close(image, matrix_of(record("sample_clusters", about="dog")), 1e-3)
+
+
+@checks("la_map")
+def _(name, rows, tree):
+    found = record("sample_clusters", about="dog")
+    close(rows[["x", "y"]], found["places"])
+    assert rows.groupby("panel", sort=False).size().tolist() == [
+        c["size"] for c in found["clusters"]
+    ]
+
+
+@checks("zhuang_fig2")
+def _(name, rows, tree):
+    for loss, theirs in published.TABLE4.items():
+        own = rows[(rows.panel == "As written") & rows.series.str.startswith(loss.upper())]
+        mean_curve(own, replace(PAPER, loss=loss), 3)
+        assert f"{theirs:g}" in own[own.series.str.contains("published")].y.tolist()
+
+
+@checks("zhuang_gap")
+def _(name, rows, tree):
+    lead = scores(PAPER, 3, "dev").mean() - scores(replace(PAPER, loss="kld"), 3, "dev").mean()
+    close(
+        rows.query("panel == 'At the best epoch' and series == 'Over KLD' and y == 'As written'").x,
+        [lead],
+    )
+
+
+@checks("zhuang_sweep")
+def _(name, rows, tree):
+    for label, own in rows[rows.panel == "Scaled features"].groupby("series"):
+        loss, rate = label.split(" at ")
+        mean_curve(own, Zhuang(loss=loss.lower(), learning_rate=float(rate)), 1)
+
+
+@checks("zhuang_embeddings")
+def _(name, rows, tree):
+    seeds = rows.query("series == 'As written, best epoch, seed' and y == 'random, D = 300'")
+    close(seeds.x, scores(replace(PAPER, vectors="random"), 3, "dev"))
+
+
+@checks("zhuang_tracks")
+def _(name, rows, tree):
+    ours = rows[rows.series == "As written"]
+    close(ours.x, [scores(PAPER, 3, track.split()[0]).mean() for track in ours.y])
+    close(rows[rows.series == "ECNU, published"].x, list(published.STS2017["ECNU"].values()))
+
+
+@checks("attention_position")
+def _(name, rows, tree):
+    from semattn.study.attention_facts import attention_facts
+
+    found = LAB.result(attention_facts, configs=La.as_released().with_seeds(3), split="test")
+    depths = [[run["depth"][str(depth)] for depth in range(5)] for run in found["models"]]
+    shown = rows.query("panel.str.contains('depth') and series.str.startswith('Tree')")
+    close(shown.y[:5], np.mean(depths, axis=0))
+
+
+@checks("faithfulness", "faithfulness_transformers")
+def _(name, rows, tree):
+    means = rows[~rows.series.str.contains("interval")]
+    close(means.x, table(name)[means.y + ": " + means.series + ", " + means.panel])
+
+
+@checks("leaderboard")
+def _(name, rows, tree):
+    columns = {"2017 tracks": "2017", "Banking77": "Banking77", "Speed": "Texts a second"}
+    close(rows.x, table(name)["Measured here, " + rows.y + ": " + rows.panel.map(columns)])
+
+
+@checks("all_pairs")
+def _(name, rows, tree):
+    from semattn.study.entrants import all_pairs_time
+
+    shown = rows[rows.series.str.contains("pair head")]
+    sizes = shown.x.astype(int).tolist()
+    close(shown.y, LAB.result(all_pairs_time, config=tree.config, sizes=sizes)["seconds"])
+
+
+@checks("alignment")
+def _(name, rows, tree):
+    parts = 100 * np.array(
+        record("aligned", left="A man is slicing a tomato in the kitchen")["parts"]
+    )
+    ties = np.array(rows[rows.x == ""].value.str.split().tolist(), float)
+    close(np.diff(np.diff(ties), axis=0), np.diff(np.diff(parts), axis=0), 0.01)
+
+
+@checks("explore_map")
+def _(name, rows, tree):
+    circles = [topic["circle"] for topic in record("explored_sample")["topics"]]
+    close(rows[["x", "y", "value"]][: len(circles)], circles, 1e-2)
+
+
+@checks("own_model")
+def _(name, rows, tree):
+    ours = Zhuang(data="sick", lowest=1, learning_rate=0.001)
+    close(rows.query("series == 'seed' and y == 'GRU, Pearson loss'").x, scores(ours, 3, "dev"))
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FIGURES.glob("*.png")))
+def test_a_plot_shows_its_data(name, tree):
+    rows = plot(name)
+    assert len(rows)
+    CHECKS[name](name, rows, tree)
