@@ -153,8 +153,9 @@ def _(name, rows, tree):
 @checks("zhuang_sweep")
 def _(name, rows, tree):
     for label, own in rows[rows.panel == "Scaled features"].groupby("series"):
-        loss, rate = label.split(" at ")
-        mean_curve(own, Zhuang(loss=loss.lower(), learning_rate=float(rate)), 1)
+        loss, rate = label.removesuffix(", range of seeds").split(" at ")
+        config = Zhuang(loss=loss.lower(), learning_rate=float(rate))
+        mean_curve(own.drop_duplicates("x"), config, 1)  # With one seed, the band is the line.
 
 
 @checks("zhuang_embeddings")

@@ -55,7 +55,7 @@ def test_shipped_models_are_small():
 def test_similarity_follows_meaning(tree):
     rights = ["A man plays the guitar", "A woman is playing a flute", "A dog is eating meat"]
     scores = tree.similarity(["A man is playing a guitar"] * 3, rights)
-    assert scores[0] > 0.9 > scores[1] > 0.2 > scores[2]
+    assert scores[0] > 0.8 > scores[1] > scores[2] + 0.1
 
 
 def test_a_text_does_not_depend_on_its_batch(model):

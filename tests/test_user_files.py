@@ -11,10 +11,9 @@ from semattn.inputs import spreadsheets
 from semattn.inputs.pair_files import read_pairs
 from semattn.inputs.vector_files import read_vectors
 from semattn.study.translations import read_lines
-from semattn.text.corpora import Pair
 from semattn.text.vectors import initial_table
 
-PAIRS = [Pair("The café, at last", "It’s “here”", 4.5), Pair("None", "42 dogs", 0.0)]
+PAIRS = [("The café, at last", "It’s “here”", 4.5), ("None", "42 dogs", 0.0)]
 CLEAN = 'left,right,score\n"The café, at last",It’s “here”,4.5\nNone,42 dogs,0\n'
 TABS = "The café, at last\tIt’s “here”\t4.5\nNone\t42 dogs\t0\n"
 
@@ -42,7 +41,7 @@ def test_pairs_read_the_same_however_they_were_saved(tmp_path, content):
 
 def test_pairs_from_a_workbook(tmp_path):
     book = openpyxl.Workbook()
-    for row in [["My pairs"], [], ["left", "right", "score"], *(pair[:3] for pair in PAIRS)]:
+    for row in [["My pairs"], [], ["left", "right", "score"], *PAIRS]:
         book.active.append(row)
     book.save(tmp_path / "pairs.xlsx")
     assert read_pairs(tmp_path / "pairs.xlsx", 0, 5) == PAIRS

@@ -61,10 +61,11 @@ def _place(axis: Axis) -> Any:
 
 def rows(figure: Figure) -> Iterator[list[str]]:
     plots = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
-    lines = [line for axes in plots for line in axes.lines if line.get_label()[:1] not in "_"]  # type: ignore[index]
-    series = {to_hex(line.get_color()): line.get_label() for line in lines}
     for number, axes in enumerate(plots, 1):
         panel = axes.get_title("left") or axes.get_title() or str(number)
+        lines = [line for each in [*plots, axes] for line in each.lines]  # Its own names win.
+        lines = [line for line in lines if not str(line.get_label()).startswith("_")]
+        series = {to_hex(line.get_color()): line.get_label() for line in lines}
         first = axes.get_shared_y_axes().get_siblings(axes)
         named = next((each for each in first if each.get_yticklabels()), axes)
         x_name, y_name = _place(axes.xaxis), _place(named.yaxis)

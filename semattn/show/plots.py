@@ -90,9 +90,8 @@ def curves(axes: Axes, epochs: pd.DataFrame, measure: str = "pearson", by: str =
         each = runs.groupby("epoch")[measure].agg(["mean", "min", "max"])
         every = 1 + len(each) // 20
         (line,) = axes.plot(each["mean"], marker=marker, ms=3, markevery=every, label=str(name))
-        axes.fill_between(
-            each.index, each["min"], each["max"], color=line.get_color(), alpha=0.2, lw=0
-        )
+        band = axes.fill_between(each.index, each["min"], each["max"], color=line.get_color())
+        band.set(alpha=0.2, linewidth=0, gid="range of seeds")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.set_xlabel("Epoch")
     axes.grid(axis="y")
