@@ -77,9 +77,8 @@ def test_the_pearson_loss_is_calibrated_and_features_reach_the_head(lab, small):
     assert found["pearson"] > 0.95 and found["mse"] < 0.3
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_killed_run_resumes_and_ends_the_same(small, kind, monkeypatch):
-    whole, unbroken = recorded_runs.fit(small[kind], "cpu")
+def die_in_the_third_epoch(monkeypatch):
+    """Returns a list that gathers each epoch that is begun from now on."""
     epochs, run_epoch = [], loop.Trainer.run_epoch
 
     def dies_once(trainer):
@@ -89,6 +88,13 @@ def test_a_killed_run_resumes_and_ends_the_same(small, kind, monkeypatch):
         run_epoch(trainer)
 
     monkeypatch.setattr(loop.Trainer, "run_epoch", dies_once)
+    return epochs
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_killed_run_resumes_and_ends_the_same(small, kind, monkeypatch):
+    whole, unbroken = recorded_runs.fit(small[kind], "cpu")
+    epochs = die_in_the_third_epoch(monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         recorded_runs.fit(small[kind], "cpu")
     resumed, trainer = recorded_runs.fit(small[kind], "cpu")
@@ -119,15 +125,7 @@ def test_a_saved_model_gives_the_recorded_scores(lab, small, kind, tmp_path):
 
 
 def test_a_rerun_never_resumes_an_older_checkpoint(lab, small, monkeypatch):
-    config, epochs, run_epoch = replace(small["tai"], seed=7), [], loop.Trainer.run_epoch
-
-    def dies_once(trainer):
-        epochs.append(len(trainer.curve))
-        if epochs == [0, 1, 2]:
-            raise KeyboardInterrupt
-        run_epoch(trainer)
-
-    monkeypatch.setattr(loop.Trainer, "run_epoch", dies_once)
+    config, epochs = replace(small["tai"], seed=7), die_in_the_third_epoch(monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         lab.train({"killed": config})
     Lab(lab.folder, "cpu", rerun=True).train({"again": config})

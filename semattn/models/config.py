@@ -231,3 +231,8 @@ class Transformer(Config):
 
     def weight_files(self) -> list[Path]:
         return list(Path(self.encoder).glob("*.safetensors"))
+
+
+def kinds_by_name() -> dict[str, Any]:
+    """As `models.kinds.KINDS` names them, but with no import of torch."""
+    return {kind.__name__: kind for kind in Config.__subclasses__()}

@@ -13,13 +13,13 @@ from typing import Any
 
 from semattn.errors import SemattnError
 from semattn.files import STUDY, write_text
-from semattn.models.config import Config
+from semattn.models.config import kinds_by_name
 from semattn.notebook import cells, parameters
 
 
 def _taken(path: Path, given: dict[str, str]) -> tuple[dict[str, Any], set[str]]:
     """Those of the given parameters that a notebook takes, and all the names that it would."""
-    code, kinds = cells.read(path), {kind.__name__: kind for kind in Config.__subclasses__()}
+    code, kinds = cells.read(path), kinds_by_name()
     owners = parameters.owners([kinds[n] for n in cells.given_to_begin(code) if n in kinds])
     own = parameters.UNIVERSAL | parameters.defaults(path)
     free = cells.inputs(code) - {*dir(builtins)}
@@ -65,11 +65,10 @@ def run(names: Sequence[str], given: dict[str, str], out: Path) -> None:
     notebooks = plan(names, {name: value for name, value in given.items() if name != "out"})
     if out.exists() and not out.is_dir():
         raise SemattnError(f"{out} is a file. The output needs a folder.")
-    for path in (
-        path for path in notebooks if out == STUDY and path.parent != parameters.NOTEBOOKS
-    ):
+    copies = [path for path in notebooks if path.parent != parameters.NOTEBOOKS]
+    if copies and out == STUDY:
         raise SemattnError(
-            f"{path} would overwrite the committed results. Choose another output folder."
+            f"{copies[0]} would overwrite the committed results. Choose another output folder."
         )
     if len({path.name for path in notebooks}) < len(notebooks):
         raise SemattnError("Two notebooks have one name. Give each its own output folder.")

@@ -17,7 +17,7 @@ from semattn import custom
 from semattn.errors import SemattnError
 from semattn.estimates import Estimate
 from semattn.files import write_text
-from semattn.models.config import Config
+from semattn.models.config import Config, kinds_by_name
 from semattn.progress import announce
 from semattn.study import bootstrap, results
 from semattn.study.datasets import splits
@@ -146,9 +146,9 @@ class Lab(Store):
         estimate = Estimate.from_draws(float(runs.mean()), runs.mean() + shifts / 1e5, len(runs))
         return replace(estimate, runs=tuple(runs.tolist()), pairs=found["pairs"])
 
-    def best[C: Config](self, config: C, seeds: int, name: str = "") -> C:
+    def best[C: Config](self, config: C, seeds: int) -> C:
         """The run of a config that does best on the dev pairs."""
-        dev = self.train({name or type(config).__name__: config}, seeds).query("split == 'dev'")
+        dev = self.train({type(config).__name__: config}, seeds).query("split == 'dev'")
         return config.with_seeds(seeds)[int(dev.pearson.fillna(-1).to_numpy().argmax())]
 
     def model(self, config: Config | str) -> "Model":
@@ -163,8 +163,7 @@ class Lab(Store):
         """Say what a whole notebook will cost, from the log of the runs that it usually needs."""
         if not ((self.changes or self.rerun) and log.is_file()):
             return
-        kinds: dict[str, Any] = {kind.__name__: kind for kind in Config.__subclasses__()}
-        configs = []
+        kinds, configs = kinds_by_name(), []
         for _, _, record in results.logged(log, self.folder):
             fields = {k: v for k, v in record["config"]["config"].items() if k != "version"}
             with suppress(SemattnError):  # The notebook itself will report it.

@@ -1,7 +1,5 @@
 """Claims, the one rule that judges them, and the ledger that gathers every notebook's."""
 
-import csv
-import io
 import json
 import math
 import re
@@ -14,6 +12,7 @@ import pandas as pd
 from semattn.errors import SemattnError
 from semattn.estimates import Estimate
 from semattn.files import STUDY, write_text
+from semattn.show import tables
 from semattn.study.records import Json, plain
 
 FOLDER = Path("data", "claims")
@@ -150,11 +149,8 @@ def table(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def as_csv(rows: pd.DataFrame) -> str:
-    file = io.StringIO()
-    writer = csv.DictWriter(file, COLUMNS, extrasaction="ignore", lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(plain(row) | {"claim": _stated(row)} for row in rows.to_dict("records"))
-    return file.getvalue()
+    stated = rows.assign(claim=[_stated(row) for row in rows.to_dict("records")])
+    return tables.as_csv(COLUMNS, stated[list(COLUMNS)].to_numpy().tolist())
 
 
 def tally(rows: pd.DataFrame) -> str:

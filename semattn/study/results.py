@@ -39,10 +39,10 @@ def epoch_rows(result: Json) -> list[Json]:
     ]
 
 
-def logged(log: Path, out: Path) -> Iterator[tuple[str, str, Json]]:
-    """The key, name and record of each run that a notebook used."""
+def logged(log: Path, own: Path) -> Iterator[tuple[str, str, Json]]:
+    """The key, name and record of each run that a notebook used. `own` is its lab's folder."""
     for key, name in json.loads(log.read_text(encoding="utf-8")).items():
-        places = (folder / f"{key}.json" for folder in (out / "data" / "results", COMMITTED))
+        places = (folder / f"{key}.json" for folder in (own, COMMITTED))
         if record := next(filter(None, (records.read(path, {}) for path in places)), None):
             yield key, name, record
 
@@ -52,13 +52,14 @@ def results(*folders: str | Path) -> pd.DataFrame:
     rows = []
     for folder in folders or ["semattn-out"]:
         out = Path(folder).expanduser()
+        own = out / "data" / "results"
         found = {
             f"run/{path.stem}": ("", record)
-            for path in sorted(out.glob("data/results/run/*.json"))
+            for path in sorted(own.glob("run/*.json"))
             if (record := records.read(path, {}))
         }
         for log in sorted((out / LOGS).glob("*.json"), reverse=True):
-            found |= {key: (name, record) for key, name, record in logged(log, out)}
+            found |= {key: (name, record) for key, name, record in logged(log, own)}
         if not found:
             raise SemattnError(f"{out} holds no runs. Name the output folder of semattn run.")
         for key, (name, record) in found.items():
@@ -83,9 +84,12 @@ def duration(configs: Sequence[Json], folders: Iterable[Path], device: str, jobs
     """From the time that an epoch took in the recorded runs that are most like each config."""
     from semattn.training.devices import choose
 
+    if not configs:
+        return ""
+    chosen = choose(device).type
     paths = [path for folder in dict.fromkeys(folders) for path in folder.glob("run/*.json")]
-    known = [r for path in paths if configs and (r := records.read(path, {}))]
-    known = [r for r in known if r["device"] == choose(device).type] or known
+    known = [r for path in paths if (r := records.read(path, {}))]
+    known = [r for r in known if r["device"] == chosen] or known
     total = 0.0
     for config in configs:
         alike = [r for r in known if r["config"]["config"]["kind"] == config["kind"]]
@@ -98,8 +102,6 @@ def duration(configs: Sequence[Json], folders: Iterable[Path], device: str, jobs
         if config.get("limit") and not alike[0]["config"]["config"].get("limit"):
             return ", on a part of the data"
         total += config["epochs"] * median(r["seconds"] / len(r["result"]["curve"]) for r in alike)
-    if not configs:
-        return ""
     return (
         f": {spoken(total / min(jobs, len(configs)))}, going by like runs on {known[0]['device']}"
     )
