@@ -7,7 +7,7 @@ SPEC ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),environm
 RUN := PATH="$(ENV)/bin:$$PATH" PYTHONNOUSERSITE=1
 PYTEST := $(RUN) OMP_NUM_THREADS=1 python -m pytest --numprocesses 2
 
-.PHONY: figures test notebooks accept browser env lock
+.PHONY: figures test notebooks accept browser env cuda lock
 
 figures: env
 	$(RUN) python -m semattn run --out .
@@ -30,15 +30,23 @@ notebooks: env
 accept: env
 	$(RUN) python -m semattn.study.code_changes
 
-# The report is tested in Chromium, which conda-forge lacks. A bare Debian machine, where we are
-# root, gets it from apt. Anywhere else those tests skip unless it is installed.
+# The report is tested in Chromium, which conda-forge lacks, and figures with a Chinese font. A bare
+# Debian machine, where we are root, gets both from apt. Anywhere else those tests skip without them.
 browser:
 	@if ! command -v chromedriver >/dev/null && command -v apt-get >/dev/null && [ "$$(id -u)" = 0 ]; then \
-		apt-get update -qq && DEBIAN_FRONTEND=noninteractive \
-		apt-get install -qq --yes --no-install-recommends chromium chromium-driver >/dev/null; \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes \
+		--no-install-recommends chromium chromium-driver fonts-droid-fallback >/dev/null; \
 	fi
 
 env: .conda/installed
+
+# A second environment, in .conda-cuda/, whose torch must be a CUDA build.
+CUDA ?= 12.9
+cuda:
+	mkdir -p .conda && sed 's/- pytorch>=/- pytorch-gpu>=/' environment.yml > .conda/cuda.yml
+	rm -rf .conda-cuda && CONDA_OVERRIDE_CUDA=$(CUDA) "$(TOOL)" env create --yes --prefix "$(CURDIR)/.conda-cuda" --file .conda/cuda.yml
+	.conda-cuda/bin/python -m pip install --quiet --no-deps --no-index --no-build-isolation --editable .
+	.conda-cuda/bin/python -c "import sys, torch; sys.exit(0 if torch.version.cuda else 'This torch has no CUDA.')"
 
 # The copy of the spec tells a real change from a mere change of date.
 .conda/spec.yml: $(SPEC)
@@ -58,5 +66,7 @@ lock:
 	CONDA_OVERRIDE_CUDA= $(MAKE) -B env SPEC=environment.yml
 	{ echo "# Written by make lock."; echo "name: semattn"; echo "channels: [conda-forge]"; \
 		echo "dependencies:"; ls "$(ENV)/conda-meta" | LC_ALL=C sort | \
-		sed -nE 's/^(.*)-([^-]+)-([^-]+)\.json$$/  - \1=\2=\3/p'; } > environment.lock.yml
+		sed -nE 's/^(.*)-([^-]+)-([^-]+)\.json$$/  - \1=\2=\3/p'; \
+		echo "  - pip:"; grep -lx pip "$(ENV)"/lib/python3.12/site-packages/*/INSTALLER | \
+		sed -nE '/semattn-/d; s|.*/([^/]*)-([^-]*)\.dist-info/.*|      - \1==\2|p'; } > environment.lock.yml
 	cp environment.lock.yml .conda/spec.yml

@@ -330,3 +330,17 @@ dependencies:
   - zipp=4.1.1=pyh5ded981_0
   - zlib-ng=2.3.3=hce19668_1
   - zstd=1.5.7=hb78ec9c_7
+  - pip:
+      - chardet==7.8.0
+      - flatbuffers==26.12.11
+      - icu4py==1.2.0
+      - ml_dtypes==0.7.0
+      - msgspec==0.23.0
+      - onnx==1.24.0
+      - onnxruntime==1.32.0
+      - protobuf==7.37.1
+      - pyarrow==27.0.0
+      - pystemmer==3.1.0
+      - python_calamine==0.11.0
+      - sentence_transformers==6.3.0
+      - stopwordsiso==0.7.1

@@ -6,11 +6,11 @@ dependencies:
   # Models and text
   - pytorch>=2.6
   - safetensors
-  - numpy>=2
+  - numpy>=2.2
   - scikit-learn>=1.5
   - spacy>=3.8,<3.9
   - spacy-model-en_core_web_lg=3.8
-  - nltk>=3.9
+  - nltk>=3.9.1
   - nltk_data
   - transformers>=5
   # Exploring a file of texts
@@ -18,7 +18,6 @@ dependencies:
   - scipy
   - pynndescent
   - openpyxl
-  - charset-normalizer
   - threadpoolctl
   # Running the study
   - jupyterlab
@@ -41,3 +40,15 @@ dependencies:
   - selenium
   - ruff
   - mypy
+  # conda-forge lacks these, or has builds that are older or far larger
+  - pip:
+      - chardet>=7.8
+      - icu4py>=1
+      - msgspec>=0.19
+      - onnx>=1.17
+      - onnxruntime>=1.20
+      - pyarrow
+      - pystemmer>=3
+      - python-calamine>=0.6
+      - sentence-transformers
+      - stopwordsiso

@@ -121,3 +121,10 @@ def small(pair_file, vector_file, bert_folder):
             data=str(pair_file), lowest=0, encoder=str(bert_folder), rank=2, epochs=3, batch_size=20
         ),
     }
+
+
+@pytest.fixture
+def said(capsys, monkeypatch):
+    """The lines that were said to the user since it was last called."""
+    monkeypatch.delenv("SEMATTN_QUIET", raising=False)
+    return lambda: capsys.readouterr().err.splitlines()

@@ -1,16 +1,21 @@
 """However a file of texts was saved, it reads as the clean one does, or a message says why."""
 
 import csv
+import gzip
 import io
 import json
+import re
+import zipfile
+from html import escape
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
 from semattn import SemattnError
 from semattn.exploration import sources
-from semattn.inputs import spreadsheets, text_files
+from semattn.inputs import formats, tables
 
 HEADER = ["id", "name", "comment"]
 ROWS = [
@@ -30,11 +35,36 @@ def delimited(rows=(HEADER, *ROWS), **dialect):
     return file.getvalue()
 
 
-def workbook(rows):
+def workbook(*sheets):
     book, file = openpyxl.Workbook(), io.BytesIO()
-    for row in rows:
-        book.active.append(row)
+    for number, rows in enumerate(sheets):
+        sheet = book.create_sheet() if number else book.active
+        for row in rows:
+            sheet.append(row)
     book.save(file)
+    return file.getvalue()
+
+
+def zipped(*names, content=None):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in names:
+            archive.writestr(name, content or delimited())
+    return file.getvalue()
+
+
+def open_document(rows):
+    space = 'xmlns:{0}="urn:oasis:names:tc:opendocument:xmlns:{0}:1.0"'.format
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    cells = ("".join(cell.format(escape(text)) for text in row) for row in rows)
+    table = "".join(f"<table:table-row>{row}</table:table-row>" for row in cells)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {space('office')} {space('table')} {space('text')}>"
+            f'<table:table table:name="S">{table}</table:table></office:document-content>',
+        )
     return file.getvalue()
 
 
@@ -59,14 +89,27 @@ FORMS = {
     "misnamed.csv": workbook([HEADER, *ROWS]),
     "lines.jsonl": "\r\n\r\n".join(map(json.dumps, OBJECTS)).encode(),
     "array.json": json.dumps(OBJECTS, indent=2).encode(),
+    "api.json": json.dumps({"count": 7, "page": {"next": None, "rows": OBJECTS}}).encode(),
+    "pandas.json": pd.DataFrame(OBJECTS).to_json().encode(),
+    "packed.csv.gz": gzip.compress(delimited().encode()),
+    "finder.zip": zipped("answers.csv", "__MACOSX/._answers.csv"),
+    "table.parquet": pd.DataFrame(OBJECTS).to_parquet(),
+    "table.ods": open_document([HEADER, *ROWS]),
+    "table.txt": delimited().encode(),
+    "array.jsonl": json.dumps(OBJECTS).encode(),
+    "units.csv": delimited([HEADER, ["", "-", "(text)"], *ROWS]).encode(),
+    "grouped.csv": delimited([["Who", "", "What"], HEADER, *ROWS]).encode(),
+    "total.csv": delimited([HEADER, *ROWS, ["Total", "", "7"]]).encode(),
+    "joined.csv": delimited([HEADER, *ROWS[:3], HEADER, *ROWS[3:]]).encode(),
+    "two headers.csv": delimited([HEADER, ["", "", "Open-Ended Response"], *ROWS]).encode(),
 }
 
 
 @pytest.fixture
 def read(tmp_path):
-    def reader(content, name="answers.csv", column=None):
+    def reader(content, name="answers.csv", column=None, **how):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return sources.read(tmp_path / name, column)
+        return sources.read(tmp_path / name, column, **how)
 
     return reader
 
@@ -78,10 +121,99 @@ def test_every_form_reads_as_the_clean_file(read, name, column):
     assert (list(table.columns), table.to_numpy().tolist(), found) == (HEADER, ROWS, "comment")
 
 
-def test_the_chosen_column_is_said_aloud(read, capsys, monkeypatch):
-    monkeypatch.delenv("SEMATTN_QUIET", raising=False)
-    read(delimited())
-    assert "'comment'" in capsys.readouterr().err
+def test_one_line_says_what_was_taken_and_what_was_skipped(read, said):
+    read(workbook([["Do not share"]], [*TITLED, ["Total", "", "7"]]), "a.xlsx", "comment")
+    assert said() == [
+        "Read a.xlsx (workbook; sheet 'Sheet1'; header on row 3): 6 texts and 1 blank in "
+        "'comment'. Skipped row 1 (title), row 13 (a total), 3 empty."
+    ]
+
+
+def test_a_stray_byte_is_shown_and_the_encoding_can_be_set(read, said):
+    content = "id,comment\n1,très tôt\n2,caf".encode() + b"\xe9 froid\n"
+    read(content)
+    assert "which gives" in (line := said()[0]) and "--encoding" in line
+    assert read(content, encoding="utf-8")[0]["comment"].tolist() == ["très tôt", "caf\ufffd froid"]
+
+
+def test_the_flags_settle_a_doubt(read):
+    doubtful, two = "Parcel came late\nLovely staff\n", workbook([["a"], ["x y"]], [["a"], ["z"]])
+    assert read(doubtful, header="none")[0]["text"].tolist() == ["Parcel came late", "Lovely staff"]
+    assert read(doubtful, header=1)[0].to_dict("list") == {"Parcel came late": ["Lovely staff"]}
+    assert read("comment\nlate\n", "a.txt", header=1)[0]["comment"].tolist() == ["late"]
+    assert read(two, "a.xlsx", sheet="sheet1")[0]["a"].tolist() == ["z"]
+
+
+@pytest.mark.parametrize(
+    ("name", "how", "message"),
+    [
+        ("clean.csv", {"sheet": "Answers"}, "no --sheet 'Answers'"),
+        ("clean.csv", {"header": 0}, "from 1, or none"),
+        ("clean.csv", {"header": 99}, "Row 99 .* is empty"),
+        ("clean.csv", {"encoding": "klingon"}, "unknown encoding: klingon"),
+        ("titled.xlsx", {"encoding": "utf-8"}, "does not apply"),
+    ],
+)
+def test_a_flag_that_cannot_apply_is_refused(read, name, how, message):
+    with pytest.raises(SemattnError, match=message):
+        read(FORMS[name], name, **how)
+
+
+def test_a_workbook_reads_as_it_is_shown(read):
+    book = openpyxl.load_workbook(
+        io.BytesIO(workbook([HEADER, [123, True, "#N/A"], [7, 1.5, "a"]]))
+    )
+    book.active["A2"].number_format = "00000"
+    book.save(file := io.BytesIO())
+    table, _ = read(file.getvalue(), "a.xlsx", "comment")
+    assert table.to_numpy().tolist() == [["00123", "TRUE", "#N/A"], ["7", "1.5", "a"]]
+    assert read(workbook([["text"], ["a_x000B_b"]]), "a.xlsx")[0]["text"][0] == "a\vb"
+
+
+def test_the_start_of_a_long_question_names_its_column(read):
+    question = "Thinking of your last order, " * 4 + "what could we have done better?"
+    content = delimited([["Why us?", question], ["you are near", "be on time"]])
+    assert read(content, column="thinking of")[1] == question
+    with pytest.raises(SemattnError, match=re.escape(question)):
+        read(content)
+
+
+WRITERS = {
+    "a.csv": lambda rows: delimited(rows).encode(),
+    "semicolons.csv": lambda rows: delimited(rows, delimiter=";").encode("utf-16"),
+    "a.tsv": lambda rows: delimited(rows, delimiter="\t").encode(),
+    "a.csv.gz": lambda rows: gzip.compress(delimited(rows).encode()),
+    "a.zip": lambda rows: zipped("a.csv", content=delimited(rows)),
+    "a.xlsx": workbook,
+    "a.ods": open_document,
+    "a.json": lambda rows: pd.DataFrame(rows[1:], columns=rows[0]).to_json().encode(),
+    "a.jsonl": lambda rows: "\n".join(
+        json.dumps(dict(zip(HEADER, r, strict=True))) for r in rows[1:]
+    ).encode(),
+    "a.parquet": lambda rows: pd.DataFrame(rows[1:], columns=rows[0]).to_parquet(),
+}
+ANSWERS = [*(row[2] for row in ROWS), '"Premium', 'a 13"', "Total waste", "why?", "a\tb|c", "Total"]
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_row_is_a_text_or_the_header_or_reported(tmp_path, name):
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        answers = [str(text) for text in random.choice(ANSWERS, random.integers(4, 12))]
+        rows = [[f"{n + 1:03}", "Al Khan", text] for n, text in enumerate(answers)]
+        extras = [] if "json" in name or "parquet" in name else random.random(5) < 0.5
+        titled, headless, gap, second, total = extras if len(extras) else [False] * 5
+        rows[2:2] = [["", "", ""]] * int(gap)
+        rows[:0] = [["", "", "Open-Ended Response"]] * int(second and not headless)
+        rows[:0] = [["Our survey", "", ""]] * int(titled) + [HEADER] * (not headless)
+        rows += [["Total", "", str(len(answers))]] * int(total)
+        (tmp_path / name).write_bytes(WRITERS[name](rows))
+        table = tables.read_table(tmp_path / name, lambda found: (found, ""), "")
+        assert next(iter(table.columns.values())) == [f"{n + 1:03}" for n in range(len(answers))], (
+            seed
+        )
+        assert [*table.columns.values()][2:] in ([answers], [] if not any(answers) else None), seed
+        assert len(table.lines) + len(table.skipped) + (table.header is not None) == len(rows), seed
 
 
 @pytest.mark.parametrize(
@@ -98,6 +230,8 @@ def test_the_chosen_column_is_said_aloud(read, capsys, monkeypatch):
         ("a.csv", "It was late.\nrude\n", ["It was late.", "rude"]),
         ("a.csv", "1,it was late\n2,a rude driver\n", ["it was late", "a rude driver"]),
         ("a.csv", ",comment\n0,it was late\n1,a rude driver\n", ["it was late", "a rude driver"]),
+        ("a.csv", 'id, comment\n1, late\n2, "cold, too"\n', ["late", "cold, too"]),
+        ("a.jsonl", '{"text": "late", "tags": ["a", "b"]}', ["late"]),
         ("a.jsonl", '"late"\n"cut \\ud83d"\n', ["late", "cut \ufffd"]),
     ],
 )
@@ -124,16 +258,23 @@ def test_ticked_boxes_dates_and_addresses_are_not_the_text():
         ("a.csv", ",,\n,,\n", None, "is empty"),
         ("a.csv", "id,comment\n", None, "no rows"),
         ("a.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x01\xfe\x80", None, "not text"),
-        ("a.xlsx", FORMS["titled.xlsx"][:900], None, "not a whole .xlsx"),
+        ("a.xlsx", FORMS["titled.xlsx"][:900], None, "not a zip file"),
         ("a.csv", "id,comment\n1,\n2, \n", "comment", "has no texts"),
         ("a.csv", delimited(), "coment", "no column 'coment'.*'id', 'name', 'comment'"),
         ("a.csv", "good,bad\nthe food was hot,it came very late\n", None, "'good', 'bad'"),
         ("a.csv", "id,comment\n1,ok\n2,late, cold\n3,ok\n", None, "Line 3 .* more cells"),
-        ("a.csv", 'id,comment\n1,"late\n2,ok\n3,ok\n', None, "Line 2 .* quotation mark"),
-        ("a.jsonl", '{"text": "ok"}\n{"text": "cu', None, "Line 2 .* not whole JSON"),
+        ("a.csv", 'id,comment\n1,"late\n2,ok\n3,ok\n', None, "line 2 opens a quotation mark"),
+        ("a.jsonl", '{"text": "ok"}\n{"text": "cu', None, "not whole JSON.* line 2"),
         ("a.txt", "ok\n" + "word " * 7000, None, "Text 2 .* limit of 32,000"),
+        ("a.csv", "Parcel came late\nLovely staff\n", None, "--header 1 or --header none"),
+        ("a.xls", "<html><table><tr><td>late</table>", None, "HTML"),
+        ("a.xlsx", workbook([["id", "comment"], [1, '=A2&"x"']]), None, "formulas"),
+        ("a.xlsx", workbook([["=1+1"]]), None, "formulas"),
+        ("a.xlsx", workbook([HEADER, *ROWS], [HEADER, *ROWS]), "comment", "'Sheet1'.*--sheet"),
+        ("a.zip", zipped("a.csv", "b.csv"), None, "exactly one file"),
+        ("a.csv.gz", FORMS["packed.csv.gz"][:60], None, "Cannot read .* ended"),
     ],
-    ids=range(12),
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_a_file_that_cannot_be_read_says_why(read, name, content, column, message):
     with pytest.raises(SemattnError, match=message):
@@ -143,7 +284,7 @@ def test_a_file_that_cannot_be_read_says_why(read, name, content, column, messag
 @pytest.mark.parametrize("name", ["clean.csv", "titled.xlsx", "lines.jsonl"])
 @pytest.mark.parametrize(("limit", "value"), [("MAX_ROWS", 4), ("MAX_BYTES", 100)])
 def test_a_file_past_a_limit_is_refused(read, monkeypatch, name, limit, value):
-    monkeypatch.setattr(spreadsheets, limit, value)
+    monkeypatch.setattr(formats, limit, value)
     with pytest.raises(SemattnError, match="over the limit of"):
         read(FORMS[name], name)
 
@@ -155,4 +296,4 @@ def test_an_endless_source_is_refused():
 
 def test_columns_of_one_name_are_all_kept(tmp_path):
     (tmp_path / "a.csv").write_text("q,q,\nlate,rude,cold\n")
-    assert text_files.read_table(tmp_path / "a.csv")[0] == ["q", "q (2)", "column 3"]
+    assert list(sources.read(tmp_path / "a.csv", "q")[0]) == ["q", "q (2)", "column 3"]

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from semattn.errors import SemattnError
-from semattn.inputs import spreadsheets
+from semattn.inputs import formats
 from semattn.inputs.pair_files import read_pairs
 from semattn.inputs.vector_files import read_vectors
 from semattn.study.translations import read_lines
@@ -18,7 +18,7 @@ CLEAN = 'left,right,score\n"The café, at last",It’s “here”,4.5\nNone,42 d
 TABS = "The café, at last\tIt’s “here”\t4.5\nNone\t42 dogs\t0\n"
 
 
-def saved(tmp_path, content, name="file"):
+def saved(tmp_path, content, name="file.csv"):
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return tmp_path / name
 
@@ -53,12 +53,15 @@ def test_pairs_from_a_workbook(tmp_path):
         (f'{CLEAN}"a\nb",c,1\nd,e,7', r"Line 6 of .* '7', which is not a number from 0 to 5"),
         (f"{CLEAN}a,b,nan", "Line 4 .* not a number"),
         (f"{CLEAN}a,,3", "Line 4 .* lacks one"),
-        (f"{CLEAN}a,b,3,5", "Line 4 .* too many cells"),
-        (f'{CLEAN}"a,b,3\nc,d,1', "Line 4 .* quotation mark"),
+        (f"{CLEAN}a,b,3,5", "Line 4 .* more cells"),
+        (f'{CLEAN}"a,b,3\nc,d,1', "line 4 opens a quotation mark"),
         ("a,b,c,d\nx,y,1,2\n", "left, right and score"),
+        ("n,one,two\n1,a b,c d\n2,e f,g h\n3,i j,k l\n", "left, right and score"),
+        ("a dog,a cat,\na man,a boy,3\na car,a bus,2\n", "--header none"),
+        ("a dog,,1\na man,a boy,3\na car,a bus,2\n", "Line 1 .* lacks one"),
         (" \n", "is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "is not text"),
-        (b"PK\x03\x04broken", "not a whole .xlsx"),
+        (b"PK\x03\x04broken", "not a zip file"),
     ],
 )
 def test_a_bad_pair_file_gets_a_message(tmp_path, content, message):
@@ -66,9 +69,16 @@ def test_a_bad_pair_file_gets_a_message(tmp_path, content, message):
         read_pairs(saved(tmp_path, content), 0, 5)
 
 
+def test_scores_from_0_to_1_are_stretched_and_that_is_said(tmp_path, said):
+    path = saved(tmp_path, "left,right,label\na,b,1\nc,d,0.2\n")
+    assert [gold for *_, gold in read_pairs(path, 0, 5)] == [5, 1]
+    assert "1 is taken as the top of the scale" in said()[0]
+    assert [gold for *_, gold in read_pairs(path, 0, 1)] == [1, 0.2]
+
+
 @pytest.mark.parametrize(("limit", "message"), [("MAX_ROWS", "1 rows"), ("MAX_BYTES", "MB")])
 def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, limit, message):
-    monkeypatch.setattr(spreadsheets, limit, 1)
+    monkeypatch.setattr(formats, limit, 1)
     with pytest.raises(SemattnError, match=f"over the limit of .*{message}"):
         read_pairs(saved(tmp_path, CLEAN), 0, 5)
 

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from semattn.errors import SemattnError
-from semattn.inputs.spreadsheets import decode, read_bytes, split
+from semattn.inputs.formats import decode, split
 from semattn.progress import progress
 from semattn.text import corpora
 from semattn.text.corpora import TRACKS, Pair
@@ -59,14 +59,14 @@ def _files(folder: Path) -> dict[str, Path]:
 
 def read_lines(path: Path, count: int) -> list[tuple[str, str]]:
     """`count` pairs. Track 6 was set with twice as many lines as were scored, so that fits too."""
-    pairs = []
-    for row in split(decode(read_bytes(path), path), path, separators="\t"):
-        if row.filled not in (0, 2):
-            raise SemattnError(
-                f"Line {row.line} of {path} is not two sentences with a tab between."
-            )
-        if cells := [cell.strip() for cell in row.cells if cell.strip()]:
-            pairs.append((cells[0], cells[1]))
+    try:
+        rows, pairs = split(decode(path.read_bytes())[0], "\t"), []
+    except (OSError, ValueError) as error:
+        raise SemattnError(f"Cannot read {path}: {error}.") from None
+    for line, row in rows.items():
+        if len(cells := [cell.strip() for cell in row if cell.strip()]) not in (0, 2):
+            raise SemattnError(f"Line {line} of {path} is not two sentences with a tab between.")
+        pairs += [(cells[0], cells[1])] if cells else []
     if len(pairs) not in (count, 2 * count):
         raise SemattnError(
             f"{path} has {len(pairs)} pairs. It needs the track's {count}, and no header."

@@ -1,0 +1,164 @@
+"""A user's file as sheets of rows, with each cell as typed. A fault here is a ValueError."""
+
+import csv
+import gzip
+import io
+import json
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from importlib import import_module
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import Any
+
+import chardet
+import python_calamine as calamine
+
+from semattn.characters import repaired
+
+MAX_BYTES, MAX_ROWS = 200_000_000, 200_000
+UNCOMPUTED = "a workbook with formulas that have no stored value: open it and save it again"
+_as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+_DETECT: Any = {"prefer_superset": True, "exclude_encodings": ["utf-7", "hz"]}  # Both ape ASCII.
+#: Rows by the line on which they start. Row 0 holds the names that the format itself gives.
+type Rows = dict[int, list[str]]
+
+
+def sheets(path: Path, encoding: str | None, column: str) -> tuple[dict[str, Rows], str]:
+    """The sheets by name, and the format in words. A `column` makes plain text a table."""
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        content, name, xml = _limited(file), path.name.lower().removesuffix(".gz"), b""
+    if content.startswith(b"PK\x03\x04"):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        names = [n for n in archive.namelist() if not re.search(r"/$|(^|/)\.", n)]
+        if not name.endswith(".zip"):
+            xml = b"".join(_limited(archive.open(n), 5) for n in names if n.endswith(".xml"))
+        elif len(names) != 1:
+            raise ValueError("it does not hold exactly one file. Unpack the one to read")
+        else:
+            content, name = _limited(archive.open(names[0])), names[0].lower()
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")):
+        if encoding:
+            raise ValueError("it is no text file, so --encoding does not apply")
+        if not content.startswith(b"PAR1"):
+            return _workbook(content, xml)
+        table = import_module("pyarrow.parquet").read_table(io.BytesIO(content))
+        return dict(_records(table.slice(0, MAX_ROWS + 1).to_pylist())), "Parquet"
+    text, kind = decode(content, encoding)
+    if name.endswith((".json", ".jsonl", ".ndjson")) or re.match(r'[\s\[]*\{\s*"', text):
+        by_line = re.match(r'\s*[{"].*[}"]\s*(\n\s*[{"]|$)', text) and not name.endswith(".json")
+        by_line = by_line or re.match(r"\s*{.*}\s*\n\s*{", text)
+        whole = "[" + re.sub(r"(?<=\S)(?=\s*\n\s*\S)", ",", text) + "]" if by_line else text
+        return dict(_records(json.loads(whole))), f"JSON, {kind}"
+    if re.match(r"(?i)\s*<(\?xml|!doctype|html|table|meta)", text):
+        raise ValueError("it is HTML or XML. Open it in a spreadsheet, and save it as .xlsx")
+    if hint := re.match(r'"?sep=(.)"?(?=\n)', text):  # Excel's own way to name the separator.
+        return {"": split(text[hint.end() :], hint[1])}, kind
+    share, separator = max((_regularity(text, each), each) for each in "\t,;|")
+    named = column and column.strip().lower() in re.split(r'\s*[\t,;|"\n]\s*', text[:5000].lower())
+    if named or name.endswith((".csv", ".tsv")) or share > 0.9:
+        return {"": split(text, separator if share else "\0")}, kind
+    lines = ([line] if line.strip() else [] for line in ["text", *text.rstrip("\n").split("\n")])
+    return {"": _numbered(lines, 0) if text.strip() else {}}, f"plain text, {kind}"
+
+
+def _limited(file: Any, times: int = 1) -> bytes:
+    if len(content := bytes(file.read(times * MAX_BYTES + 1))) > times * MAX_BYTES:
+        raise ValueError(f"it is over the limit of {MAX_BYTES // 10**6} MB. Split it")
+    return content
+
+
+def decode(content: bytes, encoding: str | None = None) -> tuple[str, str]:
+    """The text, and its encoding in words: with a sample, where a wrong one would show."""
+    kind = encoding or chardet.detect(content, max_bytes=MAX_BYTES, **_DETECT)["encoding"]
+    if not kind:
+        raise ValueError("it is not text or a known table. If it is text, give its --encoding")
+    text = re.sub(r"\r+\n?", "\n", content.decode(kind, "replace").strip("\ufeff\x1a"))
+    if odd := re.search("\ufffd" if "utf" in kind.lower() else "[^\0-\x7f]", text):
+        kind += f", which gives {text[max(0, odd.end() - 30) :][:60]!r}; --encoding sets another"
+    return text, "ASCII" if text.isascii() and "utf" not in kind.lower() else kind
+
+
+def _cut(text: str, separator: str, first: int = 1, **dialect: Any) -> Iterator[Any]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+    reader, line = csv.reader(io.StringIO(text), delimiter=separator, **dialect), first
+    for cells in reader:
+        yield line, cells
+        line = first + reader.line_num
+
+
+def _regularity(text: str, separator: str) -> float:
+    """The share of rows that it cuts to one width. A writer puts a space after a comma."""
+    rows = [cells for _, cells in islice(_cut(text[:500_000], separator), 200) if cells]
+    width, times = (Counter(map(len, rows)).most_common(1) or [(1, 0)])[0]
+    prose = all(cell.startswith(" ") for cells in rows for cell in cells[1:])
+    share = times / (len(rows) or 1) * (0.5 if prose or times < 2 else 1)
+    return 0 if width == 1 or (prose and len(rows[0]) == 1) else share + (separator == "\t") / 4
+
+
+def split(text: str, separator: str) -> Rows:
+    """A quotation mark that does not pair off is text, unless it swallows the rows after it."""
+    lines, rows = text.removesuffix("\n").split("\n"), dict[int, list[str]]()
+    if separator != "\t" or len({line.count("\t") for line in lines if line}) > 1:
+        with suppress(csv.Error):  # With as many tabs on every line, each line is a row.
+            spaced = bool(re.match(r"\w+([,;] \w+)+\n", text))  # As under the header "id, text".
+            return dict(_cut(text, separator, strict=True, skipinitialspace=spaced))
+    by_line = separator in "\t\0"
+    starts = range(1, len(lines) + 1) if by_line else dict(_cut(text, separator))
+    for start, end in pairwise([*starts, len(lines) + 1]):
+        own = "\n".join(lines[start - 1 : end - 1])
+        try:
+            rows |= _cut(f"{own}\n", separator, start, strict=True)
+        except csv.Error:
+            if not by_line and ("\n" in own or own.count('"') % 2):
+                raise ValueError(f"line {start} opens a quotation mark and leaves it") from None
+            rows |= _cut(own, separator, start, quoting=csv.QUOTE_NONE)
+    return rows
+
+
+def _numbered(rows: Iterable[Iterable[Any]], start: int) -> Rows:
+    def typed(value: Any) -> str:
+        text = _as_json(value) if type(value) in (bool, list, dict) else str(value)
+        return "" if value is None else repaired(re.sub("\r\n?", "\n", text))
+
+    return dict(enumerate(([*map(typed, cells)] for cells in rows), start))
+
+
+def _records(value: Any, name: str = "") -> Iterator[tuple[str, Rows]]:
+    """Each list in some JSON is a sheet, named by its key. So is pandas' dict of columns."""
+    if isinstance(value, dict):
+        parts = [dict(enumerate(p)) if isinstance(p, list) else p for p in value.values()]
+        cells: Any = [v for p in parts for v in (p.values() if isinstance(p, dict) else [[]])]
+        if any(isinstance(cell, list | dict) for cell in cells):
+            below = [s for key, part in value.items() for s in _records(part, key)]
+            yield from below or _records([value] * (not name))
+        elif (keys := dict.fromkeys(k for p in parts for k in p)) and str(min(keys, key=str)) < ":":
+            yield name, _numbered([value, *([p.get(key) for p in parts] for key in keys)], 0)
+    elif isinstance(value, list) and value and all(isinstance(item, list) for item in value):
+        yield name, _numbered(value, 1)
+    elif isinstance(value, list) and value:
+        items: Any = [item if isinstance(item, dict) else {"text": item} for item in value]
+        if len(keys := dict.fromkeys(key for item in items for key in item)) > 1000:
+            raise ValueError("it is over the limit of 1,000 different fields")
+        yield name, _numbered([keys, *(map(item.get, keys) for item in items)], 0)
+
+
+def _workbook(content: bytes, xml: bytes) -> tuple[dict[str, Rows], str]:
+    def shown(value: Any, style: str = "") -> Any:
+        if type(value) in (int, float) and value == int(value):
+            return str(int(value)).zfill(len(style) * (set(style) == {"0"}))
+        return str(value).upper() if type(value) is bool else value
+
+    book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
+    seen = [s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible]
+    grid = book.get_sheet_by_name
+    rows = {n: [[*map(shown, r)] for r in grid(n).to_python(False)] for n in seen}
+    with suppress(TypeError, AttributeError):  # openpyxl fails on some styles, and on charts.
+        if re.search(rb'formatCode="00+"| t="e"', xml):  # calamine loses #N/A, and an id's zeros.
+            wb = import_module("openpyxl").load_workbook(io.BytesIO(content), data_only=True)
+            rows = {n: [[shown(c.value, c.number_format) for c in r] for r in wb[n]] for n in seen}
+    raw = re.search(rb'<c(?![^>]* t="str")[^>]*><f[^<]*</f>(<v ?/>|<v></v>)?</c>', xml)
+    return {n: _numbered(rows[n], 1) for n in seen}, UNCOMPUTED if raw else "workbook"
