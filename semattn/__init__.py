@@ -7,29 +7,39 @@ from typing import TYPE_CHECKING, Any
 from semattn.errors import SemattnError
 
 if TYPE_CHECKING:
+    from semattn.exploration.audit import audit
     from semattn.exploration.explore import Exploration, explore
     from semattn.inference import Model
     from semattn.study.results import results
 
-__all__ = ["Exploration", "SemattnError", "explore", "load", "results"]
+__all__ = ["Exploration", "SemattnError", "audit", "explore", "load", "results"]
 __version__ = "0.1.0"
 #: These import pandas, so they wait until they are used.
 _LATER = {
+    "audit": "exploration.audit",
     "Exploration": "exploration.explore",
     "explore": "exploration.explore",
     "results": "study.results",
 }
 
 
-def load(name: str | Path = "minilm", device: str = "auto", trust_code: bool = False) -> "Model":
-    """Open a shipped model by its name, or a saved one by its folder.
+def load(
+    name: str | Path = "minilm",
+    device: str = "auto",
+    trust_code: bool = False,
+    *,
+    prompt: str | None = None,
+    int8: bool = False,
+) -> "Model":
+    """Open a shipped model, the folder of a saved one, or any sentence encoder, untuned.
 
-    The names are "minilm", "multilingual" and "tree". The device is auto, cpu, cuda or mps.
-    `trust_code` lets a saved model run the code of its own encoder or pair features.
+    The names are "faithful", "minilm", "multilingual" and "tree". The device is auto, cpu, cuda,
+    cuda:N or mps. `trust_code` lets a saved model run the code of its own encoder or features.
+    `prompt` names one of an untuned encoder's prompts, or is one. `int8` is faster, and less exact.
     """
-    from semattn import inference  # It imports torch, which `semattn --help` can do without.
+    from semattn import inference  # It imports NumPy, which `semattn --help` can do without.
 
-    return inference.load(name, device, trust_code)
+    return inference.load(name, device, trust_code, prompt=prompt, int8=int8)
 
 
 def __getattr__(name: str) -> Any:

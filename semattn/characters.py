@@ -1,9 +1,11 @@
 """Characters that need care, wherever a user's text is read or shown."""
 
-import unicodedata
+import re
 
 #: Thai, Lao, kana and Chinese characters, which are written with no spaces between words.
 UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
+#: Control characters, halves of emoji, and the marks that turn round the text after them.
+_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 
 def repaired(text: str) -> str:
@@ -13,7 +15,4 @@ def repaired(text: str) -> str:
 
 def printable(text: str) -> str:
     """Line breaks become spaces, and other control characters show as escapes."""
-    return "".join(
-        c if unicodedata.category(c) not in ("Cc", "Cs") else " " if c.isspace() else ascii(c)[1:-1]
-        for c in text
-    )
+    return _CONTROL.sub(lambda c: " " if c[0].isspace() else ascii(c[0])[1:-1], text)

@@ -12,6 +12,10 @@ class Unavailable(SemattnError):
     """A corpus, language resource or pretrained model cannot be had."""
 
 
+class Diverged(SemattnError):
+    """Training has left the finite numbers, so it gives no record and no model."""
+
+
 def report_damage(path: Path) -> None:
     """Name a cached file or record that cannot be read and is about to be made again."""
     print(f"{path} is damaged, and will be rebuilt.", file=sys.stderr)

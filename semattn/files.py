@@ -9,15 +9,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
-from filelock import FileLock
 
 from semattn.errors import SemattnError
+
+if TYPE_CHECKING:
+    from filelock import FileLock
 
 PACKAGE = Path(__file__).resolve().parent
 #: The folder with `notebooks/` and `data/results/`: a copy inside a wheel, or else the checkout.
 STUDY = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
+_DRAFT, _COMMITTED = ".draft", ".committed"
 
 
 def cache_folder() -> Path:
@@ -25,10 +29,30 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SEMATTN_CACHE") or platformdirs.user_cache_dir("semattn"))
 
 
-def lock(key: str) -> FileLock:
+def user_path(given: object) -> Path:
+    """A path as a user gave it, with `~` as their home."""
+    if not isinstance(given, str | os.PathLike) or not str(given) or "\0" in str(given):
+        raise SemattnError(f"{given!r} is not a path.")
+    return Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises on "~draft")
+
+
+def check_writable(folder: Path) -> None:
+    """Find out before any work, and leave nothing behind."""
+    try:
+        place = next(path for path in [folder, *folder.absolute().parents] if os.path.lexists(path))
+        if not place.is_dir():
+            raise SemattnError(f"{place} is a file. The output needs a folder.")
+        tempfile.TemporaryFile(dir=place).close()
+    except OSError as error:
+        raise SemattnError(f"Cannot write to {folder}: {error.strerror}.") from None
+
+
+def lock(key: str) -> "FileLock":
     """Lets one process at a time do the work named by `key`."""
     path = cache_folder() / "locks" / key
     path.parent.mkdir(parents=True, exist_ok=True)
+    from filelock import FileLock  # It imports asyncio, which a quick command can do without.
+
     return FileLock(path, is_singleton=True)
 
 
@@ -84,27 +108,35 @@ def write_text(path: Path, text: str) -> None:
 @contextmanager
 def together(folder: Path) -> Iterator[Path]:
     """Yield a scratch folder, whose files all go into `folder` if the block succeeds, or else
-    none does. The other files in `folder` are left alone."""
+    none does. The other files in `folder` are left alone.
+
+    One rename commits them. If the process is killed after that, `settle` moves the rest.
+    """
     if not folder.exists():
         with atomic(folder) as draft:
             draft.mkdir()
             yield draft
         return
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".draft-") as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
-        new.mkdir()
-        old.mkdir()
-        yield new
-        names = sorted(path.name for path in new.iterdir())
+    with _own(folder):
+        settle(folder)
+        _remove(draft := folder / _DRAFT)
         try:
-            for name in names:
-                if (folder / name).exists():
-                    (folder / name).rename(old / name)
-                (new / name).rename(folder / name)
-        except BaseException:
-            for name in names:
-                if (old / name).exists():
-                    (old / name).replace(folder / name)
-                elif not (new / name).exists():
-                    (folder / name).unlink()
-            raise
+            draft.mkdir()
+            yield draft
+            draft.rename(folder / _COMMITTED)
+        finally:
+            _remove(draft)
+            settle(folder)
+
+
+def settle(folder: Path) -> None:
+    """Finish a `together` that was cut short. Call it before reading such a folder."""
+    if (committed := folder / _COMMITTED).is_dir():
+        with _own(folder):
+            for path in list(committed.glob("*")):
+                path.replace(folder / path.name)
+            _remove(committed)
+
+
+def _own(folder: Path) -> "FileLock":
+    return lock(f"folders/{hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]}")

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 from semattn.exploration import scorers
 from semattn.study import attention_facts, erasure, recorded_runs
@@ -45,7 +46,9 @@ def test_a_gradient_matches_finite_differences(probe, monkeypatch):
     def score(axis, step):
         nudged = inputs.clone()
         nudged[4, axis] += step
-        return network.score(network(batch, nudged)[0], probe.rights[:1].double()).item()
+        return network.score(
+            network(batch, nudged)[0], torch.tensor(probe.rights[:1]).double()
+        ).item()
 
     try:
         slopes = [(score(axis, 1e-6) - score(0, 0)) / 1e-6 for axis in range(inputs.shape[1])]

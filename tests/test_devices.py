@@ -8,9 +8,11 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import semattn
-from semattn.study import recorded_runs
+from semattn.cli import main
+from semattn.models import devices
+from semattn.study import device_check, recorded_runs
 from semattn.text.features import adapt
-from semattn.training import devices, loop, predict
+from semattn.training import loop, predict
 
 KINDS = "tai", "la", "zhuang", "transformer"
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no CUDA device.")
@@ -46,13 +48,31 @@ def test_no_tensor_stays_behind_on_the_cpu(small, kind, loss):
         assert predict.encode(model.network, trainer.dev.texts).is_meta
 
 
-@pytest.mark.parametrize("name", ["cuda", "mps"])
+@pytest.mark.parametrize("name", ["cuda", "cuda:1", "mps"])
 def test_an_absent_device_is_a_clear_error(name, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     assert devices.choose("auto").type == "cpu"
     with pytest.raises(semattn.SemattnError, match=f"no {name} device"):
         devices.choose(name)
+
+
+def test_a_second_gpu_can_be_named(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    assert devices.choose("cuda:1") == torch.device("cuda", 1)
+
+
+def test_the_check_passes_a_device_that_agrees_and_fails_one_that_does_not(
+    small, monkeypatch, capsys
+):
+    monkeypatch.setattr(device_check, "MODELS", {"Tiny": small["transformer"]})
+    assert main(["check", "--device", "cpu"]) == 0 and "Tiny: agrees" in capsys.readouterr().out
+    seeds, honest = iter([0, 1]), device_check.outcome
+    monkeypatch.setattr(
+        device_check, "outcome", lambda c, d: honest(replace(c, seed=next(seeds)), d)
+    )
+    assert main(["check", "--device", "cpu"]) == 1 and "DIFFERS" in capsys.readouterr().out
 
 
 @cuda

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from semattn.errors import Unavailable
+from semattn.models import hub
 from semattn.text import download
 
 CONTENT = b"one\ttwo\n" * 500
@@ -17,7 +18,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.asked += 1
         bodies = {"/good": CONTENT, "/half": CONTENT[:2000], "/page": b"<html>Sign in</html>"}
         body = bodies.get(self.path, b"")
-        self.send_response(200 if body else 404)
+        self.send_response(200 if body else 407 if "proxied" in self.path else 404)
         self.send_header("Content-Length", str(len(CONTENT if self.path == "/half" else body)))
         self.end_headers()
         self.wfile.write(body)
@@ -48,6 +49,22 @@ def test_a_file_is_downloaded_once(serve):
     server, _ = serve("/good")
     assert download.fetch("toy/a.tsv") == download.fetch("toy/a.tsv") == CONTENT
     assert server.asked == 1
+
+
+def test_a_proxys_refusal_is_named(serve):
+    serve("/proxied")
+    with pytest.raises(Unavailable, match="a proxy refused it"):
+        download.fetch("toy/a.tsv")
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("a/typo", "no such model"), ("a/proxied", "a proxy refused")]
+)
+def test_the_hubs_own_answer_is_named(serve, monkeypatch, tmp_path, name, cause):
+    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", serve("")[1])
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    with pytest.raises(Unavailable, match=cause):
+        hub.folder(name)
 
 
 def test_a_damaged_copy_is_downloaded_again(serve, empty_cache):

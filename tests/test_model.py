@@ -35,10 +35,11 @@ def test_the_shipped_model_scores_as_published(tree):
 @pytest.mark.corpus
 @pytest.mark.parametrize("name", TRANSFORMERS)
 def test_a_shipped_transformer_gives_its_recorded_scores(name, minilm):
-    model, config = semattn.load(name, "cpu"), TRANSFORMERS[name]
+    model = semattn.load(name, "cpu")
+    config = replace(TRANSFORMERS[name], seed=model.config.seed)
+    assert model.config == config
     recorded = recorded_runs.predictions(Lab(COMMITTED), [config], "test")[0, :100]
     lefts, rights, *_ = zip(*corpora.stsb("test")[:100], strict=True)
-    assert model.config == config
     np.testing.assert_allclose(5 * model.similarity(lefts, rights), recorded.clip(0, 5), atol=2e-3)
 
 

@@ -12,7 +12,7 @@ LAYERS = [
     "notebook",
     "study",
     "exploration",
-    "inference comparison",
+    "inference",
     "show",
     "training",
     "models",

@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save_file
 import semattn
 from semattn.models import pretrained, transformer
 from semattn.models.layers import mixed_precision
-from semattn.models.piece_reader import align
+from semattn.models.word_pieces import align
 from semattn.show import alignment
 from semattn.study import recorded_runs
 from semattn.text.vectors import unit

@@ -34,6 +34,13 @@ class Uniform(nn.Module):
         return (counts.to(H.dtype) / counts.sum(dim=-1, keepdim=True)).expand(-1, self.hops, -1)
 
 
+def by_length(A: Tensor, H: Tensor, batch: Batch) -> Tensor:
+    """A state counts by its weight times its length (Kobayashi et al. 2020). These are the
+    weights under which states of length 1 add up to the same direction."""
+    weights = A * batch.pad(H.norm(dim=1, keepdim=True)).mT
+    return weights / weights.sum(dim=-1, keepdim=True).clamp(min=1e-12)
+
+
 def pool(A: Tensor, H: Tensor, batch: Batch) -> Tensor:
     """M = A H, of shape [texts, hops, size]."""
     if A.shape[1] == 1:  # One hop is a weighted sum, which spares padding H.

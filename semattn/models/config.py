@@ -4,17 +4,51 @@ A config is the key of a run's record. Fields that are None stay out of that key
 that is added later must default to None, or every committed record would be orphaned.
 """
 
+import math
+import os
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
 from semattn import custom
 from semattn.errors import SemattnError
+from semattn.files import user_path
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 Loss = Literal["nll", "mse", "kld", "pcc", "kld_slip"]
 #: "halve" halves the rate every 5 epochs, and "hundredth" divides it by 100 every 15.
 Schedule = Literal["constant", "halve", "hundredth", "linear"]
+_TYPES = {int: "a whole number", float: "a number", str: "text", bool: "True or False"}
+#: Whole numbers are counts, from 1, and other numbers start from 0, but for these.
+_LEAST = dict.fromkeys(["seed", "frozen_layers", "rank", "linked"], 0)
+_LEAST |= {"lowest": -100, "highest": -100}
+
+
+def check_device(name: object) -> None:
+    if name not in DEVICES and not re.fullmatch(r"cuda:\d+", str(name)):
+        raise SemattnError(f"device must be {', '.join(DEVICES)} or cuda:N, not {name!r}.")
+
+
+def _typed(name: str, value: Any, hint: Any) -> Any:
+    """A field's value in its own type, so that 1, 1.0 and NumPy's 1 share a record."""
+    kind = (get_args(hint) or [hint])[0]
+    value = value.item() if getattr(value, "shape", None) == () else value
+    if kind not in _TYPES or (value is None and type(None) in get_args(hint)):
+        return value
+    if kind is str and isinstance(value, str | os.PathLike):
+        text = os.fspath(value)
+        return str(user_path(text)) if text.startswith("~") and name != "prompt" else text
+    if kind is bool and isinstance(value, bool):
+        return value
+    if name in ("header", "sheet") and type(value) is int:
+        return str(value)
+    is_number = kind in (int, float) and type(value) in (int, float) and math.isfinite(value)
+    if not is_number or kind(value) != value:
+        raise SemattnError(f"{name} must be {_TYPES[kind]}, not {value!r}.")
+    if value < (least := _LEAST.get(name, int(kind is int))):
+        raise SemattnError(f"{name} must be at least {least}, not {value!r}.")
+    return value if hint == float | None else kind(value)
 
 
 def options(hint: Any) -> tuple[Any, ...]:
@@ -51,6 +85,10 @@ class Config:
     data: str = "sick"
     lowest: int = 1
     highest: int = 5
+    #: How to read a file of pairs, where it leaves a doubt. `header` is a row's number or "none".
+    encoding: str | None = None
+    sheet: str | None = None
+    header: str | None = None
     #: Use only this many pairs of each split, for a quick trial.
     limit: int | None = None
     #: Keep up to this many pairs together that share texts, which are then encoded once.
@@ -69,19 +107,18 @@ class Config:
                 if not (name in self.open_fields and custom.is_name(value)):
                     listed = ", ".join(map(str, choices))
                     raise SemattnError(f"{name} must be one of {listed}, not {value!r}.")
-            elif hint is float and isinstance(value, int):
-                object.__setattr__(self, name, float(value))  # 1 and 1.0 share a record.
+            elif not choices and get_origin(hint) is not ClassVar:
+                object.__setattr__(self, name, _typed(name, value, hint))
             if hint is float and name.endswith("dropout") and not 0 <= value < 1:
                 raise SemattnError(f"{name} must be from 0 to below 1, not {value!r}.")
-        for name in ("epochs", "batch_size", "learning_rate"):
-            if not getattr(self, name) > 0:
-                raise SemattnError(f"{name} must be above 0, not {getattr(self, name)!r}.")
+        if not self.learning_rate:
+            raise SemattnError("learning_rate must be above 0.")
         if not 0 < self.highest - self.lowest <= 100:
             raise SemattnError("highest must be above lowest, by 100 at most.")
 
     def with_seeds(self, count: int) -> list[Self]:
         """The runs of this config, from its own seed on."""
-        return [replace(self, seed=self.seed + n) for n in range(count)]
+        return [replace(self, seed=self.seed + n) for n in range(_typed("seeds", count, int))]
 
     def weight_files(self) -> list[Path]:
         """The user's own files of pretrained weights, which a record's key must cover."""
@@ -132,15 +169,16 @@ class La(Config):
     #: the one default that follows the text, because it ties row i to word i.
     rows: Literal["sentence", "postorder"] = "sentence"
     #: "uniform" keeps the hops, and gives every word the same weight. "mean" has one hop.
-    pooling: Literal["attention", "mean", "uniform"] = "attention"
+    #: "length" scales the states to length 1, and moves their lengths into the attention.
+    pooling: Literal["attention", "mean", "uniform", "length"] = "attention"
     head: Literal["pair", "cosine"] = "pair"
     #: Give the right side weights of its own, which start at random or as a copy of the left's.
     towers: Literal["independent", "copied"] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.towers and (self.penalty or self.head == "cosine"):
-            raise SemattnError("towers can have neither a penalty nor a cosine head.")
+        if self.towers and (self.penalty or self.head == "cosine" or self.pooling == "length"):
+            raise SemattnError("towers can have no penalty, cosine head or pooling by length.")
 
     @classmethod
     def as_released(cls, **changes: Any) -> Self:
@@ -191,8 +229,8 @@ class Zhuang(Config):
     #: The standard deviation of each standardised feature, if not 1. Adam's steps are of one size
     #: for every weight, so larger features are learned from sooner.
     feature_gain: float | None = 4.0
-    #: "mean" takes the attention away.
-    pooling: Literal["mean"] | None = None
+    #: "mean" takes the attention away, and "length" is as for La.
+    pooling: Literal["mean", "length"] | None = None
 
     @classmethod
     def as_written(cls, **changes: Any) -> Self:
@@ -226,8 +264,29 @@ class Transformer(Config):
     #: After training, keep only this share of what LoRA adds (Wortsman et al. 2022).
     shrink: float | None = None
     dropout: float = 0.0
-    pooling: Literal["attention", "mean"] = "attention"
+    #: "length" weighs states of length 1 by their former lengths. "own" is the encoder's own.
+    pooling: Literal["attention", "mean", "length", "own"] = "attention"
     attention_units: int = 64
+    #: After training, teach it negation, from this many pairs that are made by rule.
+    negations: int | None = None
+    #: Then teach it, on this many texts, to weigh each word as leaving it out would.
+    taught: int | None = None
+    #: Draw the scale so that a cosine of 1 is its top.
+    anchored: bool | None = None
+    #: With its own pooling: the name of one of the encoder's prompts, or a text to put first.
+    prompt: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.prompt is not None and self.pooling != "own":
+            raise SemattnError('A prompt needs the pooling "own".')
+        if self.taught and self.pooling != "length":
+            raise SemattnError('taught needs the pooling "length".')
+
+    @classmethod
+    def untuned(cls, encoder: str, prompt: str | None = None) -> Self:
+        """A sentence encoder as its makers left it. Its score is the cosine."""
+        return cls(encoder=encoder, prompt=prompt, pooling="own", rank=0, lowest=0, highest=1)
 
     def weight_files(self) -> list[Path]:
         return list(Path(self.encoder).glob("*.safetensors"))

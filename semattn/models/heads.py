@@ -50,6 +50,11 @@ class Squash(nn.Module):
         return k * (self(M) > 0) if self.relu else k
 
 
+class UnitLength(nn.Module):
+    def forward(self, M: Tensor) -> Tensor:
+        return nn.functional.normalize(M.flatten(1))
+
+
 def _uniform(bound: float, *shape: int) -> nn.Parameter:
     return nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
 

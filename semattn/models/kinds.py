@@ -1,33 +1,25 @@
 """One entry for each kind of model: what it takes from its data, and how it reads and is built."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 import torch
 
 from semattn.errors import SemattnError
+from semattn.models import hub, recipe, untuned
 from semattn.models import network as networks
-from semattn.models import pretrained as hub
 from semattn.models.config import Config, La, Tai, Transformer, Zhuang
 from semattn.models.network import Network
 from semattn.models.piece_reader import PieceReader
+from semattn.models.pretrained import arrays, load
 from semattn.models.readers import ChainReader, Reader, TreeReader
+from semattn.models.storage import Vocabulary
+from semattn.models.word_pieces import WordPieces
 from semattn.text.corpora import Pair, sentences
 from semattn.text.features import extract
 from semattn.text.parsing import vocabulary
 from semattn.text.vectors import Vectors, fingerprint, initial_table, load_vectors
-
-
-@dataclass(frozen=True)
-class Vocabulary:
-    """What a model takes from its training data, beside its weights."""
-
-    words: list[str] = field(default_factory=list)
-    #: How many pair features its head takes.
-    features: int = 0
-    #: The hash of what a saved model reads again: a file of frozen vectors, or a transformer.
-    vectors: str = ""
 
 
 @dataclass
@@ -43,8 +35,6 @@ class Kind:
     vocabulary: Callable[[Any, Sequence[Pair]], Vocabulary]
     #: Its last argument is False when saved weights are about to replace the embeddings.
     build: Callable[[Any, Vocabulary, bool], tuple[Reader, Network]]
-    #: Whether a summary's words are chosen together, or each by its own attention weight.
-    joint_summaries: bool = False
 
 
 def _frozen_vocabulary(config: Tai | La, train: Sequence[Pair]) -> Vocabulary:
@@ -83,23 +73,37 @@ def _zhuang(config: Zhuang, known: Vocabulary, pretrained: bool) -> tuple[Reader
 
 
 def _transformer_vocabulary(config: Transformer, train: Sequence[Pair]) -> Vocabulary:
-    return Vocabulary(vectors=hub.fingerprint(hub.load(config.encoder)[0]))
+    if config.pooling == "own":
+        return Vocabulary()
+    return Vocabulary(vectors=hub.fingerprint(arrays(load(config.encoder)[0])))
 
 
 def _transformer(config: Transformer, known: Vocabulary, _: bool) -> tuple[Reader, Network]:
-    model, tokenizer = hub.load(config.encoder)
-    if known.vectors and known.vectors != hub.fingerprint(model):
-        raise SemattnError(f"{config.encoder} has changed since this model was trained on it.")
-    torch.manual_seed(config.seed)  # Loading may draw numbers, in some releases and not others.
-    reader = PieceReader(tokenizer)
-    return reader, networks.transformer_network(config, model, reader.markers)
+    if config.pooling == "own":
+        return _untuned(config)
+    model, tokenizer = load(config.encoder)
+    hub.check_unchanged(config.encoder, arrays(model), known.vectors)
+    torch.default_generator.manual_seed(config.seed)  # Loading may have drawn numbers.
+    pieces = WordPieces(tokenizer.backend_tokenizer, tokenizer.unk_token_id or 0)
+    return PieceReader(pieces), networks.transformer_network(config, model, pieces.markers)
+
+
+def _untuned(config: Transformer) -> tuple[Reader, Network]:
+    own = recipe.read(hub.folder(config.encoder, whole=True))
+    model, tokenizer = load(str(own.transformer.absolute()))
+    name = (own.default_prompt if config.prompt is None else config.prompt) or ""
+    positions = getattr(model.config, "max_position_embeddings", 512)
+    most = own.longest or min(tokenizer.model_max_length, positions)
+    options = tokenizer.unk_token_id or 0, own.prompts.get(name, name), own.lower_case, most
+    pieces = WordPieces(tokenizer.backend_tokenizer, *options)
+    return PieceReader(pieces), untuned.network(config, model, pieces, own)
 
 
 KINDS = {
     "Tai": Kind(Tai, _frozen_vocabulary, _tai),
     "La": Kind(La, _frozen_vocabulary, _la),
     "Zhuang": Kind(Zhuang, _zhuang_vocabulary, _zhuang),
-    "Transformer": Kind(Transformer, _transformer_vocabulary, _transformer, joint_summaries=True),
+    "Transformer": Kind(Transformer, _transformer_vocabulary, _transformer),
 }
 
 
@@ -120,5 +124,7 @@ def kind_of(config: Config) -> Kind:
 def assemble(config: Config, known: Vocabulary, pretrained: bool = True) -> Parts:
     """The same config gives the same initial weights."""
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(config.seed)
-        return Parts(*kind_of(config).build(config, known, pretrained), known)
+        torch.default_generator.manual_seed(config.seed)  # A GPU's own is left alone.
+        reader, network = kind_of(config).build(config, known, pretrained)
+    network.unit_states = getattr(config, "pooling", None) == "length"
+    return Parts(reader, network, known)

@@ -9,13 +9,22 @@ import torch
 from torch import Tensor, nn
 
 from semattn import custom
-from semattn.models.attention import Attention, Uniform, pool
+from semattn.models.attention import Attention, Uniform, by_length, pool
 from semattn.models.batch import Batch
 from semattn.models.config import La, Tai, Transformer, Zhuang
 from semattn.models.gru import BiGRU, BiLSTM, NoEncoder, OwnEncoder
-from semattn.models.heads import CosineHead, LaHead, Prediction, Squash, TaiHead, ZhuangHead
-from semattn.models.transformer import Markers, Pretrained
+from semattn.models.heads import (
+    CosineHead,
+    LaHead,
+    Prediction,
+    Squash,
+    TaiHead,
+    UnitLength,
+    ZhuangHead,
+)
+from semattn.models.transformer import Pretrained
 from semattn.models.tree import TreeLSTM
+from semattn.models.word_pieces import Markers
 
 
 class Network(nn.Module):
@@ -23,6 +32,8 @@ class Network(nn.Module):
 
     #: The slope and intercept that put a score on the gold scale. See `training.loop.calibrate`.
     calibration: Tensor
+    #: Whether the states are scaled to length 1, and their lengths go into the attention.
+    unit_states = False
 
     def __init__(
         self, encoder: Any, attention: nn.Module, head: nn.Module, squash: nn.Module | None = None
@@ -41,18 +52,30 @@ class Network(nn.Module):
         frozen = {name for name, weight in self.named_parameters() if not weight.requires_grad}
         return {name: value for name, value in self.state_dict().items() if name not in frozen}
 
-    def forward(self, batch: Batch, inputs: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """The sentence vectors [texts, size] and the attention [texts, hops, longest]."""
+    def attended(self, batch: Batch, inputs: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The states [tokens, size] and the attention [texts, hops, longest]."""
         H = self.encoder(self.encoder.embed(batch) if inputs is None else inputs, batch)
         A = self.attention(H, batch)
+        return (nn.functional.normalize(H), by_length(A, H, batch)) if self.unit_states else (H, A)
+
+    def forward(self, batch: Batch, inputs: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The sentence vectors [texts, size] and the attention."""
+        H, A = self.attended(batch, inputs)
         return self.squash(pool(A, H, batch)), A
+
+    def weights(self, batch: Batch, with_lengths: bool) -> Tensor:
+        H, A = self.attended(batch)
+        return by_length(A, H, batch) if with_lengths else A
 
     def shares(self, batch: Batch) -> Tensor:
         """[tokens, size]: the part of one text's vector that each of its tokens adds."""
-        H = self.encoder(self.encoder.embed(batch), batch)
-        (A,) = self.attention(H, batch)
+        H, (A,) = self.attended(batch)
         terms = A.T[:, :, None] * batch.pad(H)[0, :, None]
-        return self.squash.split(terms, A) if isinstance(self.squash, Squash) else terms.flatten(1)
+        if isinstance(self.squash, Squash):
+            return self.squash.split(terms, A)
+        if not any(isinstance(layer, nn.Linear) for layer in self.squash.modules()):
+            return terms.flatten(1)
+        return by_length(A[None], H, batch)[0].T * self.squash(terms.sum(dim=0)[None])
 
     def score(self, left: Tensor, right: Tensor, features: Tensor | None = None) -> Tensor:
         """Scores on the gold scale, from sentence vectors."""
@@ -87,6 +110,10 @@ class TwoTowers(Network):
         (k, A), (right_k, right_A) = super().forward(batch, inputs), self.right(batch, inputs)
         return torch.cat([k, right_k], dim=1), torch.cat([A, right_A], dim=1)
 
+    def weights(self, batch: Batch, with_lengths: bool) -> Tensor:
+        sides = super().weights(batch, with_lengths), self.right.weights(batch, with_lengths)
+        return torch.cat(sides, dim=1)
+
 
 def tai_network(config: Tai, inputs: int) -> Network:
     encoder = TreeLSTM(inputs, config.memory, cells=True)
@@ -106,7 +133,7 @@ def la_network(config: La, inputs: int) -> Network:
         learned = Attention(config.memory, config.attention_units, hops, config.attention_dropout)
         for weight in learned.parameters():
             nn.init.uniform_(weight, -0.1, 0.1)
-        attention = learned if config.pooling == "attention" else attention
+        attention = attention if config.pooling == "uniform" else learned
     head = LaHead(config) if config.head == "pair" else CosineHead(config.lowest, config.highest)
     return Network(encoder, attention, head, Squash(config, hops))
 
@@ -129,4 +156,5 @@ def transformer_network(config: Transformer, model: Any, markers: Markers) -> Ne
     if config.pooling == "attention":
         attention = Attention(model.config.hidden_size, config.attention_units, hops=1)
         nn.init.zeros_(attention.W2.weight)
-    return Network(encoder, attention, CosineHead(config.lowest, config.highest))
+    head = CosineHead(config.lowest, config.highest)
+    return Network(encoder, attention, head, UnitLength() if config.pooling == "length" else None)

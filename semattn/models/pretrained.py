@@ -1,20 +1,21 @@
 """A pretrained transformer and its tokenizer, from the model hub or from a folder."""
 
-import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from safetensors import SafetensorError
 
-from semattn.errors import SemattnError, Unavailable
-from semattn.progress import announce
+from semattn.errors import SemattnError
+from semattn.models import hub
 
 
 @contextmanager
-def _hushed() -> Iterator[None]:
+def hushed() -> Iterator[None]:
     """transformers reports on every load, with a progress bar. We say what matters."""
     from transformers.utils import logging
 
@@ -30,54 +31,33 @@ def _hushed() -> Iterator[None]:
 
 
 @lru_cache(maxsize=2)  # A large vocabulary takes seconds to read.
-def _tokenizer(name: str, **options: bool) -> Any:
+def _tokenizer(folder: Path) -> Any:
     from transformers import AutoTokenizer
 
-    tokenizer = AutoTokenizer.from_pretrained(name, **options)
+    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     if len(tokenizer) < 2 * len(tokenizer.all_special_ids):  # It makes one up if there is no file.
         raise OSError("it has no tokenizer")
     return tokenizer
 
 
-def _open(name: str, offline: bool) -> tuple[Any, Any]:
+def load(name: str, pooler: bool = False) -> tuple[Any, Any]:
+    """transformers is given a folder, so it never turns to the hub on its own."""
     from transformers import AutoModel
 
-    options = {"local_files_only": offline, "trust_remote_code": False}
-    model = AutoModel.from_pretrained(name, use_safetensors=True, dtype=torch.float32, **options)
-    model.pooler = None  # BERT's own sentence vector, which attention replaces.
-    return model, _tokenizer(name, **options)
-
-
-def load(name: str) -> tuple[Any, Any]:
-    """The hub is asked only for a model that is not on this machine yet."""
-    from safetensors import SafetensorError
-
+    folder = hub.folder(name)
+    options = {"use_safetensors": True, "dtype": torch.float32, "trust_remote_code": False}
     try:
-        with _hushed():
-            return _open(name, offline=True)
+        with hushed():
+            model, tokenizer = AutoModel.from_pretrained(folder, **options), _tokenizer(folder)
     except (OSError, ValueError, SafetensorError) as error:
-        if Path(name).is_absolute() or Path(name).exists():
-            reason = str(error).splitlines()[0]
-            raise SemattnError(f"{name} is not the folder of a transformer: {reason}") from None
-    announce(f"Downloading {name} from the model hub. This happens once.")
-    with suppress(Exception):  # The hub's client has an error of its own for every kind of fault.
-        _download(name)
-        with _hushed():
-            return _open(name, offline=True)
-    raise Unavailable(
-        f"Cannot get {name}: the model hub is out of reach, or has no such model in safetensors. "
-        'The model "tree" needs no download.'
-    )
+        reason = str(error).splitlines()[0]
+        raise SemattnError(f"{name} is not the folder of a transformer: {reason}") from None
+    if model.config.is_encoder_decoder:
+        model = model.get_encoder()
+    if not pooler:
+        model.pooler = None  # BERT's own sentence vector, which attention replaces.
+    return model, tokenizer
 
 
-def _download(name: str) -> None:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
-
-    get_hf_file_metadata(hf_hub_url(name, "config.json"))  # This fails at once, with no retries.
-    _open(name, offline=False)
-
-
-def fingerprint(model: Any) -> str:
-    """A hash of a sample of every weight. An update fits only the weights that it was made for."""
-    sample = torch.cat([weight.detach().flatten()[:256] for weight in model.parameters()])
-    return hashlib.sha256(sample.sort().values.numpy().tobytes()).hexdigest()[:16]
+def arrays(model: Any) -> dict[str, np.ndarray]:
+    return {name: weight.detach().numpy() for name, weight in model.named_parameters()}

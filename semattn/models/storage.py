@@ -1,18 +1,23 @@
-"""A saved model: a folder with `model.json` and `weights.safetensors`."""
+"""A saved model: a folder with `model.json` and `weights.safetensors`. Reading needs no torch."""
 
 import json
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import msgspec
+import numpy as np
 from safetensors import SafetensorError
-from safetensors.torch import load_file
-from safetensors.torch import save as serialize
+from safetensors.numpy import load_file
+from safetensors.numpy import save as serialize
 
 from semattn import custom
 from semattn.errors import SemattnError
-from semattn.files import atomic
-from semattn.models.config import Config
-from semattn.models.kinds import KINDS, Parts, Vocabulary, assemble, kind_of
+from semattn.files import check_writable, settle, together
+from semattn.models.config import Config, kinds_by_name
+
+if TYPE_CHECKING:
+    from semattn.models.kinds import Parts
 
 FORMAT = 1
 #: The fields of a `Vocabulary`, as the file names them, and their defaults.
@@ -20,42 +25,92 @@ SURVEY = {"vocabulary": [], "features": 0, "vectors": ""}
 FILES = {"model.json", "weights.safetensors"}
 
 
-def save(config: Config, parts: Parts, folder: Path) -> None:
-    if folder.exists() and not (
-        folder.is_dir() and {f.name for f in folder.iterdir()} in (set(), FILES)
-    ):
+@dataclass(frozen=True)
+class Vocabulary:
+    """What a model takes from its training data, beside its weights."""
+
+    words: list[str] = field(default_factory=list)
+    #: How many pair features its head takes.
+    features: int = 0
+    #: The hash of what a saved model reads again: a file of frozen vectors, or a transformer.
+    vectors: str = ""
+
+
+@dataclass
+class Saved:
+    folder: Path
+    config: Config
+    vocabulary: Vocabulary
+    weights: dict[str, np.ndarray]
+
+    def misfit(self) -> SemattnError:
+        return SemattnError(f"The weights in {self.folder} do not fit the model in its model.json.")
+
+
+def check_free(folder: Path) -> None:
+    check_writable(folder)
+    settle(folder)
+    if {path.name for path in folder.glob("[!.]*")} not in (set(), FILES):
         raise SemattnError(f"{folder} holds something other than a model. Name a new folder.")
+
+
+def save(config: Config, parts: "Parts", folder: Path) -> None:
+    from semattn.models.kinds import kind_of
+
+    check_free(folder)
     about = {"format": FORMAT, "kind": kind_of(config).config.__name__, "config": asdict(config)}
     about["survey"] = dict(zip(SURVEY, astuple(parts.vocabulary), strict=True))
     if code := custom.sources(v for name, v in asdict(config).items() if name != "loss"):
         about["code"] = code
-    weights = {name: w.cpu().contiguous() for name, w in parts.network.learned().items()}
-    with atomic(folder) as draft:
-        draft.mkdir()
+    weights = {name: w.cpu().contiguous().numpy() for name, w in parts.network.learned().items()}
+    with together(folder) as draft:
         (draft / "model.json").write_text(json.dumps(about, indent=1) + "\n", encoding="utf-8")
         (draft / "weights.safetensors").write_bytes(serialize(weights))
 
 
-def load(folder: Path, trust_code: bool = False) -> tuple[Config, Parts]:
+def read(folder: Path, trust_code: bool = False) -> Saved:
+    settle(folder)
     try:
-        about = json.loads((folder / "model.json").read_text(encoding="utf-8"))
+        about: Any = json.loads((folder / "model.json").read_text(encoding="utf-8"))
         if about["format"] > FORMAT:
-            raise SemattnError(f"{folder} was saved by a newer semattn. Upgrade to open it.")
-        config = KINDS[about["kind"]].config(**about["config"])
-        vocabulary = Vocabulary(*(SURVEY | about.get("survey", {})).values())
+            raise ValueError("it was saved by a newer semattn. Upgrade to open it")
+        config = kinds_by_name()[about["kind"]](**about["config"])
+        values = (SURVEY | about.get("survey", {})).values()
+        known = msgspec.convert(dict(zip(vars(Vocabulary()), values, strict=True)), Vocabulary)
+        code = msgspec.convert(about.get("code", {}), dict[str, str])
+    except (OSError, ValueError, LookupError, TypeError, RecursionError, SemattnError) as error:
+        raise _damaged(folder, "model.json", error) from None
+    try:
         weights = load_file(folder / "weights.safetensors")
-    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
-        raise SemattnError(f"{folder} is not a whole saved model: {error}") from None
-    for name in about.get("code", {}).keys() - custom.KNOWN.keys():
-        if not trust_code:
+        if not all(np.isfinite(weight).all() for weight in weights.values()):
+            raise ValueError("some weights are not numbers, as after training that diverged")
+    except (OSError, ValueError, TypeError, SafetensorError) as error:
+        raise _damaged(folder, "weights.safetensors", error) from None
+    for name in code.keys() - custom.KNOWN.keys():
+        if trust_code is not True:
             raise SemattnError(
                 f"{folder} needs {name}, whose code is in its model.json. If you have read that "
                 "code and trust it, open it with semattn.load(folder, trust_code=True)."
             )
-        custom.define(name, about["code"][name])
-    parts = assemble(config, vocabulary, pretrained=False)
+        custom.define(name, code[name])
+    return Saved(folder, config, known, weights)
+
+
+def _damaged(folder: Path, name: str, error: Exception) -> SemattnError:
+    reason = f"no {error}" if isinstance(error, KeyError) else error
+    return SemattnError(f"{folder} is not a whole saved model. In {name}: {reason}")
+
+
+def build(saved: Saved, device: str) -> "Parts":
+    import torch
+
+    from semattn.models.devices import choose
+    from semattn.models.kinds import assemble
+
+    chosen, parts = choose(device), assemble(saved.config, saved.vocabulary, pretrained=False)
     expected = {name: w.shape for name, w in parts.network.learned().items()}
-    if {name: w.shape for name, w in weights.items()} != expected:
-        raise SemattnError(f"The weights in {folder} do not fit the model in its model.json.")
-    parts.network.load_state_dict(weights, strict=False)
-    return config, parts
+    if {name: w.shape for name, w in saved.weights.items()} != expected:
+        raise saved.misfit()
+    parts.network.load_state_dict({n: torch.tensor(w) for n, w in saved.weights.items()}, False)
+    parts.network.to(chosen).eval()
+    return parts

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,18 +12,10 @@ from torch import Tensor, nn
 from semattn.models.batch import Batch, Ragged, layout, tensors
 from semattn.models.config import Transformer
 from semattn.models.layers import low_linear, product_dtype
+from semattn.models.word_pieces import Markers, windows
 
-#: The most word pieces that are read together. A longer text is read in several windows.
-WINDOW = 126
 #: One more call of the transformer costs about as much as this many pieces of padding.
 CALL = 48
-
-
-class Markers(NamedTuple):
-    """The ids that a transformer expects around a text, such as [CLS] and [SEP]."""
-
-    before: Sequence[int]
-    after: Sequence[int]
 
 
 @dataclass
@@ -49,24 +41,21 @@ def buckets(lengths: np.ndarray) -> list[np.ndarray]:
 class Pieces:
     """Texts as the ids of their word pieces, without the markers."""
 
-    def __init__(self, ids: Sequence[Sequence[int]], markers: Markers) -> None:
-        self.ids, self.markers = Ragged(ids), markers
+    def __init__(self, ids: Sequence[Sequence[int]], markers: Markers, window: int) -> None:
+        self.ids, self.markers, self.window = Ragged(ids), markers, window
         self.lengths = self.ids.lengths
 
     def batch(self, rows: np.ndarray, device: torch.device) -> PieceBatch:
         lengths, ids = self.lengths[rows], self.ids[rows]
-        windows = [
-            window
-            for text in np.split(np.arange(len(ids)), lengths.cumsum()[:-1])
-            for window in np.array_split(text, -(-len(text) // WINDOW))
-        ]
+        texts = np.split(np.arange(len(ids)), lengths.cumsum()[:-1])
+        parts = [part for text in texts for part in windows(text, self.window)]
         markers = len(ids) + np.arange(sum(map(len, self.markers)))
         before, after = np.split(markers, [len(self.markers.before)])
         groups = []
-        for members in buckets(np.array([len(window) for window in windows])):
-            group = np.full((len(members), len(windows[members[0]]) + len(markers)), -1)
+        for members in buckets(np.array([len(part) for part in parts])):
+            group = np.full((len(members), len(parts[members[0]]) + len(markers)), -1)
             for row, i in zip(group, members, strict=True):
-                row[: len(windows[i]) + len(markers)] = np.concatenate([before, windows[i], after])
+                row[: len(parts[i]) + len(markers)] = np.concatenate([before, parts[i], after])
             groups.append(group)
         flat = np.concatenate([group.ravel() for group in groups])
         place = np.argsort(flat, kind="stable")[(flat < 0).sum() :][: len(ids)]
@@ -111,13 +100,17 @@ class Pretrained(nn.Module):
 
     def __init__(self, model: Any, markers: Markers, config: Transformer) -> None:
         super().__init__()
-        self.model = model.requires_grad_(False)
+        self.model, self.by_length = model.requires_grad_(False), config.pooling == "length"
         self.register_buffer("markers", torch.tensor([*markers.before, *markers.after]), False)
         for name, module in list(model.named_modules()):
             layer = next((int(part) for part in name.split(".") if part.isdecimal()), 0)
             if isinstance(module, nn.Dropout):
                 module.p = config.dropout
-            if isinstance(module, nn.Linear) and layer >= (config.frozen_layers or 0):
+            if (
+                isinstance(module, nn.Linear)
+                and config.rank
+                and layer >= (config.frozen_layers or 0)
+            ):
                 model.set_submodule(name, LowRank(module, config.rank))
 
     @torch.no_grad()
@@ -137,6 +130,10 @@ class Pretrained(nn.Module):
         for group in batch.groups:
             present, is_marker = group >= 0, group >= len(vectors)
             H = self.model(inputs_embeds=table[group], attention_mask=present.long())[0]
-            share = is_marker / (present & ~is_marker).sum(dim=1, keepdim=True)
-            states.append((H + share[:, None] @ H).flatten(0, 1))
+            states.append(self.shared_out(H, present, is_marker).flatten(0, 1))
         return torch.cat(states).index_select(0, batch.place)  # [tokens, size]
+
+    def shared_out(self, H: Tensor, present: Tensor, is_marker: Tensor) -> Tensor:
+        """Evenly, or else in proportion to the states' lengths, if those are the weights."""
+        own = (present & ~is_marker) * (H.norm(dim=-1) if self.by_length else 1.0)
+        return H + (own / own.sum(dim=1, keepdim=True))[..., None] * (is_marker[:, None].to(H) @ H)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from semattn.errors import SemattnError
-from semattn.files import STUDY
+from semattn.files import STUDY, check_writable
 from semattn.models.config import Config
 from semattn.notebook import cells, kernel, parameters
 from semattn.notebook.publisher import Publisher
@@ -65,8 +65,9 @@ def begin(name: str, namespace: dict[str, Any], *kinds: type[Config]) -> tuple[L
             f"With {key} = {changed[key]}, this run would overwrite the committed results in "
             f"{out}. Choose another output folder."
         )
+    check_writable(out)
     if values.get("device", "auto") not in ("auto", "cpu"):
-        from semattn.training.devices import choose
+        from semattn.models.devices import choose
 
         choose(values["device"])
     style.use(values["width"], values["font"], values["font_size"])

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from semattn.errors import SemattnError
-from semattn.files import STUDY, write_text
+from semattn.files import STUDY, check_writable, write_text
 from semattn.models.config import kinds_by_name
 from semattn.notebook import cells, parameters
 
@@ -63,8 +63,7 @@ def _overview_last(path: Path) -> tuple[bool, str]:
 def run(names: Sequence[str], given: dict[str, str], out: Path) -> None:
     out = Path(given.get("out", out)).expanduser().resolve()
     notebooks = plan(names, {name: value for name, value in given.items() if name != "out"})
-    if out.exists() and not out.is_dir():
-        raise SemattnError(f"{out} is a file. The output needs a folder.")
+    check_writable(out)
     copies = [path for path in notebooks if path.parent != parameters.NOTEBOOKS]
     if copies and out == STUDY:
         raise SemattnError(

@@ -68,7 +68,7 @@ def convert(name: str, value: Any, default: Any) -> Any:
     if kind not in _NAMES or value is default:
         return value
     found = _checked(name, value, kind, default is None)
-    if name == "device" and found not in DEVICES:
+    if name == "device" and found not in DEVICES and not re.fullmatch(r"cuda:\d+", found):
         raise SemattnError(f"There is no device {found!r}. {suggestion(found, DEVICES)}")
     return found
 

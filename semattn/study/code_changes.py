@@ -15,10 +15,11 @@ from semattn.files import PACKAGE, STUDY, write_text
 
 #: The hash of each definition and each step, as they were when the records were last vouched for.
 ACCEPTED = STUDY / "data" / "code.json"
-_COMPUTING = "text/**/*", "models/*", "training/*", "inference", "exploration/*", "study/*"
+_COMPUTING = "text/**/*", "models/*", "training/*", "inference/*", "exploration/*", "study/*"
 #: These keep and report results, and compute none.
 _CLERICAL = {"code_changes", "ledger", "parallel", "published", "records", "results", "store"}
 _CLERICAL |= {"folder", "folders", "listings", "report", "storage", "download", "arrays", "lab"}
+_CLERICAL |= {"hub", "export", "attention_pooling"}
 
 
 @cache

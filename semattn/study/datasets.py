@@ -1,7 +1,9 @@
 """The splits that a config's `data` names. Every split but train and dev is a test set."""
 
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -26,12 +28,15 @@ FOLDERS = {
     "sick+synonyms": ("sick",),
 }
 LEAST_PAIRS = 30
+_READING = "encoding", "sheet", "header"
 
 
 def data_hashes(config: Config) -> dict[str, str]:
     """The hash of every file that a run reads, so that an edited file never meets old records."""
     known = config.data in FOLDERS
     found = hashes(*FOLDERS[config.data]) if known else {config.data: digest(Path(config.data))}
+    if config.data == "stsb" and getattr(config, "negations", None):
+        found |= hashes("sts")
     if config.transfer:
         found |= data_hashes(source_of(config))
     found |= {str(path): digest(path) for path in config.weight_files()}
@@ -41,7 +46,8 @@ def data_hashes(config: Config) -> dict[str, str]:
 
 def source_of[C: Config](config: C) -> C:
     """The run that a config with `transfer` starts from."""
-    return replace(config, data=config.transfer or config.data, lowest=0, highest=5, transfer=None)
+    unset: dict[str, Any] = dict.fromkeys(["transfer", *_READING])
+    return replace(config, data=config.transfer or config.data, lowest=0, highest=5, **unset)
 
 
 def sts() -> list[Pair]:
@@ -97,7 +103,14 @@ def splits(config: Config) -> dict[str, list[Pair]]:
     return found
 
 
+@lru_cache(maxsize=2)  # A run asks many times, and its user is told once what was read.
+def _own_pairs(path: Path, _: str, lowest: int, highest: int, **how: str | None) -> list[Pair]:
+    return [Pair(*row) for row in read_pairs(path, lowest, highest, **how)]
+
+
 def _whole(config: Config) -> dict[str, list[Pair]]:
+    for name in (name for name in _READING if config.data in FOLDERS and getattr(config, name)):
+        raise SemattnError(f"{name} applies only to a file of your own, not to {config.data}.")
     if config.data == "sts":
         return split_off(sts(), train=0.9, dev=0.1)
     if config.data in ("sick", "sick+synonyms"):
@@ -111,7 +124,8 @@ def _whole(config: Config) -> dict[str, list[Pair]]:
         if config.data == "pool-disjoint":
             return split_apart(pool(), share=0.2) | tracks
         return split_off(pool(), train=0.8, dev=0.2) | tracks
-    pairs = [Pair(*row) for row in read_pairs(Path(config.data), config.lowest, config.highest)]
+    path, how = Path(config.data), {name: getattr(config, name) for name in _READING}
+    pairs = _own_pairs(path, digest(path), config.lowest, config.highest, **how)
     if len(pairs) < LEAST_PAIRS:
         raise SemattnError(f"{config.data} has {len(pairs)} pairs. Training needs {LEAST_PAIRS}.")
     return split_off(pairs, train=0.8, dev=0.1, test=0.1)

@@ -8,6 +8,8 @@ from functools import partial
 import numpy as np
 
 from semattn.models.config import Config, Transformer
+from semattn.models.folders import encoder_name, fingerprint, is_saved
+from semattn.models.hub import is_name
 from semattn.study import banking77
 from semattn.study.bootstrap import interval, pearson_draws
 from semattn.study.corpus_facts import sample
@@ -20,7 +22,7 @@ from semattn.text.parsing import tokenize
 from semattn.text.vectors import load_vectors, unit
 
 TF_IDF, GLOVE = "TF-IDF", "Mean GloVe"
-#: The config of a run, one of the two baselines, or the name of a transformer to take untuned.
+#: The config of a run, one of the two baselines, or any name that `semattn.load` takes.
 type Entrant = Config | str
 
 
@@ -50,24 +52,29 @@ def mean_glove(texts: list[str]) -> np.ndarray:
     return np.array([glove.lookup([w.text for w in tokenize(t)]).mean(axis=0) for t in texts])
 
 
+def identified(entrant: Entrant) -> Json:
+    """An entrant as a step's settings. A folder may be written again, so its weights count."""
+    is_folder = isinstance(entrant, str) and entrant not in (TF_IDF, GLOVE) and not is_name(entrant)
+    return {"entrant": entrant} | ({"weights": fingerprint(str(entrant))} if is_folder else {})
+
+
 def enter(lab: Lab, entrant: Entrant) -> System:
     if entrant in (TF_IDF, GLOVE):
         return System(tf_idf if entrant == TF_IDF else mean_glove)
-    from semattn.inference import Model
-    from semattn.models.kinds import Vocabulary, assemble
-    from semattn.training import devices, predict
+    from semattn.inference import Model, untrained
+    from semattn.training import predict
 
-    if isinstance(entrant, str):
-        config = Transformer(encoder=entrant, pooling="mean", rank=1)
-        model = Model(config, assemble(config, Vocabulary()))
-        model.network.to(devices.choose(lab.device))
-        return System(model.encode)
-    model = lab.model(entrant)
+    if isinstance(entrant, str) and not is_saved(entrant):
+        return System(untrained(Transformer.untuned(encoder_name(entrant)), [], lab.device).encode)
+    found = lab.model(entrant)
+    model = Model(found.config, found.parts)  # All are timed in torch, to be alike.
     return System(model.encode, lambda pairs: predict.predict(model.network, prepare(model, pairs)))
 
 
 @step(version=1, corpora=("banking77",))
-def intent_clusters(lab: Lab, entrant: Entrant, split: str, size: int | None) -> Json:
+def intent_clusters(
+    lab: Lab, entrant: Entrant, split: str, size: int | None, weights: str = ""
+) -> Json:
     """Clusters of Banking77's texts, as many as there are intents, and the speed of encoding."""
     from semattn.exploration.graph import cluster
 
@@ -79,7 +86,9 @@ def intent_clusters(lab: Lab, entrant: Entrant, split: str, size: int | None) ->
 
 
 @step(version=1, corpora=("sick", "stsb", "sts2017"))
-def pair_scores(lab: Lab, entrant: Entrant, tests: Sequence[str], limit: int | None) -> Json:
+def pair_scores(
+    lab: Lab, entrant: Entrant, tests: Sequence[str], limit: int | None, weights: str = ""
+) -> Json:
     """Pearson on some of the test sets "sick", "stsb", "translated" and "original". The last two
     are the 2017 tracks, of which Primary is the mean."""
     system = enter(lab, entrant)
@@ -98,10 +107,26 @@ def pair_scores(lab: Lab, entrant: Entrant, tests: Sequence[str], limit: int | N
     return found
 
 
+@step(version=1, corpora=("sts2017",))
+def averaged_tracks(
+    lab: Lab, on_originals: Config, on_translations: Config, limit: int | None
+) -> Json:
+    """The 2017 tracks, scored by the equal mean of two models' similarities."""
+    readers, draws = {False: lab.model(on_originals), True: lab.model(on_translations)}, {}
+    for seed, track in enumerate(corpora.TRACKS):
+        scores = []
+        for english, model in readers.items():
+            pairs = corpora.sts2017(track, english)[:limit]
+            scores.append(model.similarity([p.left for p in pairs], [p.right for p in pairs]))
+        draws[track] = pearson_draws([np.mean(scores, axis=0)], [p.gold for p in pairs], seed)[:, 0]
+    parts = {track: each[0] for track, each in draws.items()}
+    return {"pearson": interval(np.mean(list(draws.values()), axis=0)), "parts": parts}
+
+
 def timed[T](work: Callable[[], T], device: str) -> tuple[T, float]:
     """A result and its seconds. A CPU works on one thread, and only that thread's time counts,
     so that other programs do not."""
-    from semattn.training import devices
+    from semattn.models import devices
 
     chosen = devices.choose(device)
     clock = time.process_time if chosen.type == "cpu" else time.perf_counter

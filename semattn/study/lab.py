@@ -58,6 +58,8 @@ class Lab(Store):
     def _runs(self, grid: Grid, seeds: int) -> list[tuple[Any, Config, Json]]:
         if any(self.changes.values()) and not self.adjusted:
             raise SemattnError("The parameters reach no model. Pass it through lab.adjust first.")
+        if not isinstance(grid, Mapping) or not all(isinstance(c, Config) for c in grid.values()):
+            raise SemattnError('A grid is a dict of configs by name, such as {"La": La()}.')
         asked = [(name, c) for name, config in grid.items() for c in config.with_seeds(seeds)]
         found = self.results(run, [{"config": config} for _, config in asked])
         self.limited |= any(config.limit is not None for config in grid.values())

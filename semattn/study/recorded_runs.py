@@ -5,13 +5,13 @@ import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from semattn.errors import SemattnError, Unavailable, report_damage
+from semattn.errors import Diverged, SemattnError, Unavailable, report_damage
 from semattn.files import atomic, cache_folder, lock
-from semattn.models.config import Config
+from semattn.models.config import Config, Transformer
 from semattn.models.folders import shipped_as
 from semattn.progress import progress
 from semattn.study.datasets import source_of, splits
@@ -38,6 +38,8 @@ def start(config: Config, device: str) -> tuple["Model", "Trainer"]:
     from semattn.models.heads import ZhuangHead
     from semattn.training.loop import Trainer
 
+    if getattr(config, "rank", 1) == 0:
+        raise SemattnError("A transformer of rank 0 is untuned, and has nothing to train.")
     data = splits(config)
     model = untrained(config, data["train"], device)
     train, dev = prepare(model, data["train"]), prepare(model, data["dev"])
@@ -70,7 +72,11 @@ def fit(
                 report_damage(path)
         label = f"Training {type(config).__name__}, seed {config.seed}"
         for _ in progress(range(len(trainer.curve), config.epochs), label):
-            trainer.run_epoch()
+            try:
+                trainer.run_epoch()
+            except Diverged:
+                path.unlink(missing_ok=True)
+                raise
             with atomic(path) as draft:
                 checkpoint.save(trainer, draft)
         trainer.fix_scale()
@@ -88,22 +94,40 @@ def _fit_in(lab: Store, config: Config) -> tuple["Model", "Trainer"]:
     return fit(config, lab.device, source, lab.is_current)
 
 
-def _unshrunk(config: Config) -> Config | None:
-    """The run whose LoRA this config keeps a share of, if it is such a config."""
-    changes: Json = {"shrink": None}
-    return replace(config, **changes) if getattr(config, "shrink", None) else None
+def _before(config: Config) -> Config | None:
+    """The run that this one is made from by one more step, if it is such a run."""
+    for name in ("anchored", "taught", "negations", "pooling", "shrink"):
+        undone: Json = {name: "mean" if name == "pooling" else None}
+        if isinstance(config, Transformer) and vars(config)[name] not in (
+            None,
+            "attention",
+            "own",
+            undone[name],
+        ):
+            return replace(config, **undone)
+    return None
 
 
-def _shrunk(lab: Store, config: Config, whole: Config) -> "Model":
-    """Every share comes from one training. The scale is then fitted afresh."""
-    from semattn.training.devices import training_mode
+def _derived(lab: Store, config: Any, before: Any) -> "Model":
+    """Take that one step. The scale is then fitted afresh."""
+    from semattn.inference import untrained
+    from semattn.models.devices import training_mode
+    from semattn.study import lesson_texts
+    from semattn.training import lessons
     from semattn.training.loop import calibrate
 
-    model = trained(lab, whole)
-    model.config = config
-    model.network.encoder.shrink(vars(config)["shrink"])
+    data, source = splits(config), trained(lab, before)
+    model = untrained(config, data["train"], lab.device)
+    model.network.load_state_dict(source.network.learned(), strict=False)
     with training_mode(model.network.device):
-        calibrate(model.network, prepare(model, splits(config)["dev"]))
+        if config.shrink != before.shrink:
+            model.network.encoder.shrink(config.shrink)
+        if config.negations != before.negations:
+            lessons.teach_negation(model.parts, lesson_texts.with_negations(config), config.seed)
+        if config.taught != before.taught:
+            lessons.teach_weights(model.parts, lesson_texts.to_weigh(config), config.seed)
+        if config.pooling == before.pooling:  # Pooling by length changes no cosine.
+            calibrate(model.network, prepare(model, data["dev"]), config)
     model.save(cache_folder() / "models" / run.key({"config": config}))
     return model
 
@@ -111,16 +135,18 @@ def _shrunk(lab: Store, config: Config, whole: Config) -> "Model":
 @step(version=1)
 def run(lab: Store, config: Config) -> Json:
     """Train, keep the epoch that is best on the dev pairs, and only then score the test sets."""
-    from semattn.training.devices import training_mode
+    from semattn.models.devices import training_mode
     from semattn.training.predict import predict
 
     last = None
-    if whole := _unshrunk(config):
-        before = lab.result(run, config=whole)
+    if before := _before(root := config):
+        while earlier := _before(root):
+            root = earlier
+        first = lab.result(run, config=root)
         model, best_epoch, curve = (
-            _shrunk(lab, config, whole),
-            before["best_epoch"],
-            before["curve"],
+            _derived(lab, config, before),
+            first["best_epoch"],
+            first["curve"],
         )
     else:
         model, trainer = _fit_in(lab, config)
@@ -166,8 +192,8 @@ def trained(lab: Store, config: Config | str) -> "Model":
         except SemattnError:
             report_damage(folder)
             shutil.rmtree(folder)
-    whole = _unshrunk(config)
-    return _shrunk(lab, config, whole) if whole else _fit_in(lab, config)[0]
+    before = _before(config)
+    return _derived(lab, config, before) if before else _fit_in(lab, config)[0]
 
 
 def predictions(lab: Store, configs: Sequence[Config], split: str) -> np.ndarray:

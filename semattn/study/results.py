@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from semattn.errors import SemattnError
+from semattn.files import user_path
 from semattn.study import records
 from semattn.study.records import Json
 from semattn.study.store import COMMITTED
@@ -51,7 +52,7 @@ def results(*folders: str | Path) -> pd.DataFrame:
     """The runs that were used or trained in some output folders, with a row for each split."""
     rows = []
     for folder in folders or ["semattn-out"]:
-        out = Path(folder).expanduser()
+        out = user_path(folder)
         own = out / "data" / "results"
         found = {
             f"run/{path.stem}": ("", record)
@@ -82,7 +83,7 @@ def spoken(seconds: float) -> str:
 
 def duration(configs: Sequence[Json], folders: Iterable[Path], device: str, jobs: int) -> str:
     """From the time that an epoch took in the recorded runs that are most like each config."""
-    from semattn.training.devices import choose
+    from semattn.models.devices import choose
 
     if not configs:
         return ""

@@ -11,11 +11,15 @@ _ON_STSB = Transformer(data="stsb", lowest=0, loss="pcc", epochs=3, shrink=0.5)
 TRANSFORMERS = {
     "minilm": _ON_STSB,
     "multilingual": replace(_ON_STSB, encoder=MULTILINGUAL, epochs=2, frozen_layers=6),
+    "faithful": replace(
+        _ON_STSB, shrink=0.75, pooling="length", negations=5000, taught=2000, anchored=True
+    ),
 }
 
 if __name__ == "__main__":
     lab = Lab(COMMITTED, device="cpu")
     configs: dict[str, Config] = {"tree": lab.best(La(), seeds=5), **TRANSFORMERS}
+    configs["faithful"] = lab.best(configs["faithful"], seeds=3)
     for name, config in configs.items():
         if not (SHIPPED / name).exists():
             lab.model(config).save(SHIPPED / name)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from semattn import custom
 from semattn.errors import report_damage
-from semattn.files import STUDY, lock
+from semattn.files import STUDY, check_writable, lock, user_path
+from semattn.models.config import check_device
 from semattn.models.folders import fingerprint
 from semattn.progress import announce, progress, warn
 from semattn.study import code_changes, records
@@ -33,7 +34,8 @@ class Store:
     outdated: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        self.folder = Path(self.folder)
+        self.folder = user_path(self.folder)
+        check_device(self.device)
 
     def result(self, step: Step, **settings: object) -> Json:
         result: Json = self.record(step, settings)["result"]
@@ -49,6 +51,7 @@ class Store:
         found = {key: self.find(step, settings) for key, settings in distinct.items()}
         if missing := {key: distinct[key] for key, record in found.items() if record is None}:
             todo = list(missing.values())
+            check_writable(self.folder)
             announce(f"{len(todo)} of {len(distinct)} runs need training{self.cost(step, todo)}.")
             made = progress(self._compute(step, todo), "Runs", len(todo))
             found |= dict(zip(missing, made, strict=True))
@@ -112,9 +115,10 @@ class Store:
         step = step.pinned()
         if record := self.find(step, settings):
             return record
-        from semattn.training import devices
+        from semattn.models import devices
 
         device, key = devices.choose(self.device), step.key(settings)
+        check_writable(self.folder)
         with lock(key):
             if record := self.find(step, settings):  # Another process may have just made it.
                 return record

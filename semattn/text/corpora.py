@@ -47,6 +47,11 @@ def sick(split: str) -> list[Pair]:
     return [Pair(row[1], row[2], float(row[3]), "SICK") for row in rows]
 
 
+def sick_labels(split: str) -> list[tuple[str, str, str]]:
+    """SICK's pairs, each with ENTAILMENT, CONTRADICTION or NEUTRAL."""
+    return [(r[1], r[2], r[4]) for r in _rows(fetch(f"sick/SICK_{_SICK_FILES[split]}.txt"))[1:]]
+
+
 def stsb(split: str, with_2017: bool = True) -> list[Pair]:
     """The STS Benchmark, scored from 0 to 5. Its dev and test files hold track 5 of 2017."""
     rows = _rows(fetch(f"stsb/sts-{split}.csv"))

@@ -4,6 +4,7 @@ import csv
 import hashlib
 import http.client
 import os
+import re
 import urllib.request
 from functools import cache
 from pathlib import Path
@@ -44,7 +45,12 @@ def fetch(name: str) -> bytes:
             with urllib.request.urlopen(source.url, timeout=30) as response:
                 content = response.read(source.size + 1)
     except (OSError, http.client.HTTPException) as error:
-        raise _failure(name, source, mirror, str(error)) from None
+        proxy = (
+            "a proxy refused it, with "
+            if re.search("Tunnel connection|Error 407", str(error))
+            else ""
+        )
+        raise _failure(name, source, mirror, f"{proxy}{error}") from None
     if not _matches(content, source):
         raise _failure(name, source, mirror, "the checksum is wrong")
     write_bytes(path, content)

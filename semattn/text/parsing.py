@@ -1,25 +1,24 @@
 """Words and dependency trees, from spaCy."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import accumulate, chain, groupby, pairwise
+from typing import TYPE_CHECKING
 
 from semattn.errors import Unavailable
 from semattn.progress import progress
+from semattn.text.words import Word
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
 SPACY_MODEL = "en_core_web_lg"
-
-
-class Word(NamedTuple):
-    """A word as it was typed: `text[start:end]` of the text that it came from."""
-
-    text: str
-    start: int
-    end: int
+#: spaCy takes quadratic time over a run with no space, so a longer one is cut.
+LONGEST_RUN = 200
+#: The parser's memory follows the characters in its batch.
+BATCH = 20_000
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,13 @@ def _rules() -> "Language":
 @lru_cache(maxsize=50_000)  # A sweep reads the same corpus again for every run.
 def tokenize(text: str) -> list[Word]:
     """The words and punctuation marks of a text. This needs no downloaded model."""
-    tokens = _rules().tokenizer(text)
-    return [Word(t.text, t.idx, t.idx + len(t)) for t in tokens if not t.is_space]
+    cuts = [0, *(run.end() for run in re.finditer(rf"\S{{{LONGEST_RUN}}}", text)), len(text)]
+    return [
+        Word(token.text, start + token.idx, start + token.idx + len(token))
+        for start, end in pairwise(cuts)
+        for token in _rules().tokenizer(text[start:end])
+        if not token.is_space
+    ]
 
 
 def vocabulary(texts: Iterable[str]) -> list[str]:
@@ -65,11 +69,17 @@ def vocabulary(texts: Iterable[str]) -> list[str]:
     return sorted({word.text.lower() for text in texts for word in tokenize(text)})
 
 
-def parse(texts: Sequence[str]) -> list[Parse]:
+def parse(texts: Sequence[str], words: list[list[Word]] | None = None) -> list[Parse]:
+    """The trees of some texts, over spaCy's own words unless others are given."""
     from spacy.tokens import Doc
 
-    nlp, tokenized = english(), [tokenize(text) for text in texts]
-    docs = nlp.pipe(Doc(nlp.vocab, [word.text for word in words]) for words in tokenized)
+    nlp, tokenized = english(), words or [tokenize(text) for text in texts]
+    ends = accumulate(len(text) for text in texts)
+    batches = groupby(zip(ends, tokenized, strict=True), lambda each: each[0] // BATCH)
+    docs = chain.from_iterable(
+        nlp.pipe([Doc(nlp.vocab, [word.text for word in words]) for _, words in batch])
+        for _, batch in batches
+    )
     return [
         Parse(
             words,

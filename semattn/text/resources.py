@@ -11,21 +11,19 @@ from semattn.files import atomic, cache_folder, lock
 
 #: Words that turn a meaning round. No list of stop words here holds them.
 NEGATIONS = frozenset(
-    [
-        "no",
-        "not",
-        "nor",
-        "never",
-        "n't",
-        "n’t",
-        "nt",
-        "none",
-        "nobody",
-        "nothing",
-        "cannot",
-        "without",
-    ]
+    {"no", "not", "nor", "never", "n't", "n’t", "nt", "none", "nobody", "nothing"}
+    | {"cannot", "without"}
 )
+_PRONOUNS = """i me my myself we our ours ourselves you your yours yourself yourselves he him his
+himself she her hers herself it its itself they them their theirs themselves what which who whom
+this that these those a an the all any both each few more most other some such own same"""
+_VERBS = """am is are was were be been being have has had having do does did doing can could will
+would should ca wo ain aren couldn didn doesn don hadn hasn haven isn ma mightn mustn needn shan
+shouldn wasn weren won wouldn it's she's should've that'll you'd you'll you're you've"""
+_LINKS = """about above after again against and as at because before below between but by down
+during for from further here how if in into just now of off on once only or out over so than then
+there through to too under until up very when where while why with"""
+_SCRAPS = "d ll m o re s t ve y 'd 'll 'm 're 's 've ’d ’ll ’m ’re ’s ’ve"
 
 
 def nltk_folder(resource: str) -> Path:
@@ -72,8 +70,5 @@ def _download(resource: str, target: Path) -> None:
 
 @cache
 def stop_words() -> frozenset[str]:
-    """NLTK's English list, with the clitics that spaCy splits off, and without negations."""
-    listed = (nltk_folder("corpora/stopwords") / "english").read_text(encoding="utf-8").split()
-    clitics = [mark + end for mark in "'’" for end in ("s", "m", "re", "ve", "d", "ll")]
-    words = {*listed, *clitics, "ca", "wo", "would", "could"}
-    return frozenset(word for word in words - NEGATIONS if not word.endswith("n't"))
+    """English function words: those of NLTK's list but its negations, and the clitics."""
+    return frozenset(f"{_PRONOUNS} {_VERBS} {_LINKS} {_SCRAPS}".split())

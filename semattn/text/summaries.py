@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from semattn.errors import SemattnError
-from semattn.text.parsing import Word
 from semattn.text.resources import NEGATIONS, stop_words
+from semattn.text.words import Word
 
 
 @dataclass(frozen=True)

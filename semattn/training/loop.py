@@ -9,12 +9,13 @@ import torch
 from torch import Tensor
 
 from semattn import custom
+from semattn.errors import Diverged
 from semattn.models.attention import penalty
 from semattn.models.batch import tensors
 from semattn.models.config import Config
+from semattn.models.devices import precision, training_mode
 from semattn.models.layers import mixed_precision
 from semattn.models.network import Network
-from semattn.training.devices import precision, training_mode
 from semattn.training.losses import LOSSES
 from semattn.training.metrics import agreement
 from semattn.training.order import linked
@@ -109,6 +110,12 @@ class Trainer:
         """Train for an epoch, measure on the dev pairs, and keep the weights if they are best."""
         with training_mode(self.network.device):
             loss = self.fit_epoch()
+            weights = self.network.learned().values()
+            if not (math.isfinite(loss) and all(weight.isfinite().all() for weight in weights)):
+                raise Diverged(
+                    f"Training diverged in epoch {len(self.curve) + 1}: its numbers are no longer "
+                    f"finite. Try a learning_rate below {self.config.learning_rate:g}."
+                )
             measures = agreement(predict(self.network, self.dev), self.dev.gold)
         self.curve.append({"loss": loss, **measures})
         if self.best_epoch == len(self.curve):
@@ -127,14 +134,19 @@ class Trainer:
 
     def fix_scale(self) -> None:
         """The Pearson loss leaves the scale of the scores free."""
-        if self.config.loss == "pcc":
+        if self.config.loss == "pcc" or getattr(self.config, "anchored", None):
             with training_mode(self.network.device):
-                calibrate(self.network, self.dev)
+                calibrate(self.network, self.dev, self.config)
 
 
-def calibrate(network: Network, pairs: Pairs) -> None:
+def calibrate(network: Network, pairs: Pairs, config: Config) -> None:
     """Fit the line from the head's scores to the gold ones. It leaves correlations unchanged."""
     network.calibration.copy_(torch.tensor([1.0, 0.0]))
     scores = predict(network, pairs).astype(float)
-    design = np.stack([scores, np.ones_like(scores)], axis=1)
-    network.calibration.copy_(torch.from_numpy(np.linalg.lstsq(design, pairs.gold)[0]).float())
+    if getattr(config, "anchored", None):  # The line goes through a cosine of 1 and the top score.
+        top = sum(weight.item() for weight in network.head.parameters())
+        slope = np.linalg.lstsq(scores[:, None] - top, pairs.gold - config.highest)[0][0]
+        line = np.array([slope, config.highest - slope * top])
+    else:
+        line = np.linalg.lstsq(np.stack([scores, np.ones_like(scores)], axis=1), pairs.gold)[0]
+    network.calibration.copy_(torch.from_numpy(line).float())

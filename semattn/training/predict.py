@@ -60,7 +60,8 @@ def encode(network: Network, texts: Texts, watch: Watcher = iter) -> Tensor:
 
     network.eval()
     apart = network.device.type == "cpu" and getattr(network.encoder, "batch_per_thread", False)
-    batches = list(by_length(texts.lengths, 1024) if apart else by_length(texts.lengths))
+    tokens = 1024 if apart else 2048 if network.device.type == "cpu" else 32_768
+    batches = list(by_length(texts.lengths, tokens))
     if apart and 1 < (threads := torch.get_num_threads()) <= len(batches):
         with _side_by_side(threads) as pool:
             parts = pool.map(vectors_of, batches)

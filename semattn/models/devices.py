@@ -7,19 +7,21 @@ from contextlib import contextmanager
 import torch
 
 from semattn.errors import SemattnError
-from semattn.models.config import DEVICES
+from semattn.models.config import check_device
 
 
 def choose(name: str) -> torch.device:
     """`auto` is CUDA where there is one, and else the CPU. MPS is used only when asked for."""
-    if name not in DEVICES:
-        raise SemattnError(f"device must be one of {', '.join(DEVICES)}, not {name!r}.")
+    check_device(name)
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # Read once, when CUDA starts.
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     if name == "auto":
         name = "cuda" if present["cuda"] else "cpu"
-    if not present.get(name, True):
+    missing = name.startswith("cuda:") and int(name[5:]) >= torch.cuda.device_count()
+    if missing or not present.get(name, True):
         raise SemattnError(f"PyTorch finds no {name} device here. Use the device cpu or auto.")
+    if name == "mps" and torch.__version__ < "2.13":  # Before that, it lacks `index_copy_`.
+        raise SemattnError(f"mps needs PyTorch 2.13 or later, and this is {torch.__version__}.")
     return torch.device(name)
 
 
@@ -34,22 +36,33 @@ def precision(device: torch.device) -> str:
 
 
 @contextmanager
-def training_mode(device: torch.device) -> Iterator[None]:
-    """One thread and fixed kernels, so that a seed gives the same run on the same machine.
-
-    On CUDA, `SEMATTN_DETERMINISTIC=0` trades that for speed.
-    """
-    threads, fixed = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
-    tf32, torch.backends.cudnn.allow_tf32 = torch.backends.cudnn.allow_tf32, False
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # Weight decay breeds denormals, which are very slow.
-    if device.type == "cuda" and os.environ.get("SEMATTN_DETERMINISTIC") != "0":
+def repeatable(device: torch.device) -> Iterator[None]:
+    """On CUDA, kernels that give the same result every time. `SEMATTN_DETERMINISTIC=0` trades that
+    for speed."""
+    before = torch.are_deterministic_algorithms_enabled()
+    changes = (
+        device.type == "cuda" and os.environ.get("SEMATTN_DETERMINISTIC") != "0" and not before
+    )
+    if changes:
         torch.use_deterministic_algorithms(True)
     try:
         yield
     finally:
+        if changes:
+            torch.use_deterministic_algorithms(False)
+
+
+@contextmanager
+def training_mode(device: torch.device) -> Iterator[None]:
+    """One thread and fixed kernels, so that a seed gives the same run on the same machine."""
+    threads = torch.get_num_threads()
+    tf32, torch.backends.cudnn.allow_tf32 = torch.backends.cudnn.allow_tf32, False
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # Weight decay breeds denormals, which are very slow.
+    try:
+        with repeatable(device):
+            yield
+    finally:
         torch.backends.cudnn.allow_tf32 = tf32
         torch.set_num_threads(threads)
         torch.set_flush_denormal(False)
-        if device.type == "cuda":
-            torch.use_deterministic_algorithms(fixed)

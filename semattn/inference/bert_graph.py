@@ -1,0 +1,71 @@
+"""BERT's layers as a graph of ONNX Runtime's fused operators."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from onnx import TensorProto, helper
+
+
+def session(weights: Mapping[str, np.ndarray], about: Mapping[str, Any], int8: bool) -> Any:
+    """From summed embeddings to the last states, both [texts, pieces, size], with no padding.
+    It computes on the thread that calls it."""
+    nodes: list[Any] = []
+    constants: dict[str, Any] = {}
+
+    def node(kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
+        names = [x if isinstance(x, str) else f"w{len(nodes)}.{i}" for i, x in enumerate(inputs)]
+        constants.update({n: x for n, x in zip(names, inputs, strict=True) if n is not x})
+        domain = "" if kind in ("MatMul", "LayerNormalization") else "com.microsoft"
+        nodes.append(helper.make_node(kind, names, [f"x{len(nodes)}"], domain=domain, **attributes))
+        return f"x{len(nodes) - 1}"
+
+    def product(x: str, W: np.ndarray) -> str:
+        if not int8:
+            return node("MatMul", x, W.T)
+        scale = np.abs(W).max(axis=1).clip(min=1e-12) / 63  # Seven bits overflow on no processor.
+        return node("DynamicQuantizeMatMul", x, (W.T / scale).round().astype(np.int8), scale)
+
+    def both(name: str) -> tuple[np.ndarray, np.ndarray]:
+        return weights[f"{name}.weight"], weights[f"{name}.bias"]
+
+    def added(x: str, skip: str, name: str) -> str:
+        (W, b), norm = both(f"{name}.dense"), both(f"{name}.LayerNorm")
+        return node("SkipLayerNormalization", product(x, W), skip, *norm, b, epsilon=epsilon)
+
+    epsilon, heads = about["layer_norm_eps"], about["num_attention_heads"]
+    x = node("LayerNormalization", "embedded", *both("embeddings.LayerNorm"), epsilon=epsilon)
+    for layer in (f"encoder.layer.{n}" for n in range(about["num_hidden_layers"])):
+        sides = [both(f"{layer}.attention.self.{side}") for side in ("query", "key", "value")]
+        bias = np.concatenate([b for _, b in sides])
+        mixed = node(
+            "MultiHeadAttention", *(product(x, W) for W, _ in sides), bias, num_heads=heads
+        )
+        x = added(mixed, x, f"{layer}.attention.output")
+        W, b = both(f"{layer}.intermediate.dense")
+        x = added(node("BiasGelu", product(x, W), b), x, f"{layer}.output")
+    return _compiled(nodes, constants, x, about["hidden_size"])
+
+
+def _compiled(nodes: list[Any], constants: dict[str, np.ndarray], last: str, size: int) -> Any:
+    """The weights are handed over as arrays, which is quicker than to write them into the graph."""
+    stubs = [
+        TensorProto(name=name, dims=w.shape, data_type=helper.np_dtype_to_tensor_dtype(w.dtype))
+        for name, w in constants.items()
+    ]
+    for stub in stubs:
+        stub.data_location = TensorProto.EXTERNAL
+        stub.external_data.add(key="location", value="memory")
+    ends = [[helper.make_tensor_value_info(n, 1, ["n", "m", size])] for n in ("embedded", last)]
+    versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+    graph = helper.make_graph(nodes, "bert", ends[0], ends[1], stubs)
+    model = helper.make_model(graph, opset_imports=versions, ir_version=8)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    arrays = [np.ascontiguousarray(w) for w in constants.values()]
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(w) for w in arrays]
+    options.add_external_initializers(list(constants), values)
+    return onnxruntime.InferenceSession(
+        model.SerializeToString(), options, ["CPUExecutionProvider"]
+    )

@@ -1,0 +1,155 @@
+"""Running a tuned BERT on a CPU through ONNX Runtime. It starts at once, for it needs no torch."""
+
+import json
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import batched
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer
+
+from semattn.errors import SemattnError
+from semattn.inference import bert_graph
+from semattn.models import hub
+from semattn.models.storage import Saved
+from semattn.models.word_pieces import WordPieces, windows
+from semattn.progress import progress
+from semattn.text.summaries import Attended
+from semattn.text.vectors import unit
+
+#: The pieces in a batch. More would not fit the processor's cache.
+BATCH = 384
+
+
+def threads() -> int:
+    """As many as torch has been told to use, or would use."""
+    if torch := sys.modules.get("torch"):
+        return int(torch.get_num_threads())
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    wanted = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(wanted)) if wanted.isdecimal() else cores
+
+
+def merged(base: dict[str, np.ndarray], learned: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """A transformer's weights, with W + BA for each W that has LoRA."""
+    names = [name.removesuffix(".A") for name in learned if name.endswith(".A")]
+    sums = {
+        f"{n.removeprefix('encoder.model.')}.weight": learned[f"{n}.B"] @ learned[f"{n}.A"]
+        for n in names
+    }
+    return base | {name: base[name] + added for name, added in sums.items()}
+
+
+class OnOnnx:
+    def __init__(self, saved: Saved, int8: bool = False) -> None:
+        self.learned, self.pooling = saved.weights, vars(saved.config)["pooling"]
+        folder = hub.folder(name := vars(saved.config)["encoder"])
+        try:
+            about, base = self._open(folder)
+        except (OSError, ValueError, SafetensorError) as error:
+            raise SemattnError(f"{folder} is not the folder of a transformer: {error}") from None
+        hub.check_unchanged(name, base, saved.vocabulary.vectors)
+        try:
+            self.weights = weights = merged(base, self.learned)
+            head = self.learned["head.slope"], self.learned["head.intercept"]
+            self.line = np.poly1d(self.learned["calibration"])(np.poly1d(head))
+            if ("attention.W1.weight" in self.learned) != (self.pooling == "attention"):
+                raise KeyError("attention")
+        except (KeyError, ValueError):
+            raise saved.misfit() from None
+        self.session = bert_graph.session(weights, about, int8)
+        self.weights = {n: w for n, w in weights.items() if n.endswith("embeddings.weight")}
+
+    def _open(self, folder: Path) -> tuple[dict, dict[str, np.ndarray]]:
+        tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8"))
+        unknown = tokenizer.token_to_id("[UNK]") or tokenizer.token_to_id("<unk>") or 0
+        self.pieces, base = WordPieces(tokenizer, unknown), load_file(folder / "model.safetensors")
+        used = {n: w for n, w in base.items() if "pooler" not in n and w.dtype == np.float32}
+        return json.loads((folder / "config.json").read_bytes()), used
+
+    def _states(self, ids: np.ndarray) -> np.ndarray:
+        """[windows, pieces, size], with the markers' states shared out, as `Pretrained` does."""
+        (before, after), (count, width) = self.pieces.markers, ids.shape
+        ids = np.hstack([np.tile(before, (count, 1)), ids, np.tile(after, (count, 1))])
+        word, position, kind = (
+            self.weights[f"embeddings.{name}_embeddings.weight"]
+            for name in ("word", "position", "token_type")
+        )
+        (H,) = self.session.run(
+            None, {"embedded": word[ids] + (position[: ids.shape[1]] + kind[0])}
+        )
+        markers = H[:, : len(before)].sum(axis=1) + H[:, len(before) + width :].sum(axis=1)
+        H = H[:, len(before) : len(before) + width]
+        own = np.linalg.norm(H, axis=-1) if self.pooling == "length" else np.ones_like(H[..., 0])
+        states: np.ndarray = (
+            H + (own / own.sum(axis=1, keepdims=True))[..., None] * markers[:, None]
+        )
+        return states
+
+    def _weighed(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The states, and the attention before it is scaled to sum to 1."""
+        H = self._states(ids)
+        if self.pooling != "attention":
+            return H, np.ones(H.shape[:2], np.float32)
+        W1, W2 = (self.learned[f"attention.{name}.weight"] for name in ("W1", "W2"))
+        return H, np.exp(np.tanh(H @ W1.T) @ W2[0])
+
+    def _batches(self, texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Windows of one length go together, and each thread takes a batch of its own. Yields
+        each window's text and its place in that, with `_weighed` of them."""
+        alike = defaultdict(list)
+        for row, ids in enumerate(self.pieces.ids(texts)):
+            for place, window in enumerate(windows(np.array(ids), self.pieces.window)):
+                alike[len(window)].append(((row, place), window))
+        batches = [
+            some for n in sorted(alike)[::-1] for some in batched(alike[n], BATCH // (n + 2))
+        ]
+        with ThreadPoolExecutor(count := threads()) as pool:
+            for group in batched(progress(batches, "Encoding"), 16 * count):
+                found = pool.map(self._weighed, [np.array([w for _, w in some]) for some in group])
+                for some, (H, A) in zip(group, found, strict=True):
+                    yield np.array([where for where, _ in some]), H, A
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        size = self.weights["embeddings.word_embeddings.weight"].shape[1]
+        sums, totals = np.zeros((len(texts), size), np.float32), np.zeros(len(texts), np.float32)
+        for where, H, A in self._batches(texts):
+            np.add.at(sums, where[:, 0], (A[:, None] @ H)[:, 0])
+            np.add.at(totals, where[:, 0], A.sum(axis=1))
+        return unit(sums) if self.pooling == "length" else sums / totals[:, None]
+
+    def score(
+        self, vectors: np.ndarray, left: np.ndarray, right: np.ndarray, features: np.ndarray | None
+    ) -> np.ndarray:
+        cosines = np.einsum("ij,ij->i", unit(vectors[left]), unit(vectors[right]))
+        scores: np.ndarray = self.line(cosines).astype(np.float32)
+        return scores
+
+    def attend(self, texts: Sequence[str], by_length: bool) -> list[Attended]:
+        parts: list[dict[int, np.ndarray]] = [{} for _ in texts]
+        for where, H, A in self._batches(texts):
+            A = A * np.linalg.norm(H, axis=-1) if by_length or self.pooling == "length" else A
+            for (row, place), weights in zip(where, A, strict=True):
+                parts[row][place] = weights
+        found = []
+        for text, own, (words, owners) in zip(
+            texts, parts, self.pieces.aligned(texts), strict=True
+        ):
+            sums = np.bincount(owners, np.concatenate([own[n] for n in sorted(own)]), len(words))
+            found.append(Attended(text, words, (sums / sums.sum()).astype(np.float32)[None]))
+        return found
+
+    def terms(self, text: str) -> np.ndarray:
+        ((words, owners),), (ids,) = self.pieces.aligned([text]), self.pieces.ids([text])
+        parts = [
+            self._weighed(window[None]) for window in windows(np.array(ids), self.pieces.window)
+        ]
+        sums = np.zeros((len(words), parts[0][0].shape[2]), np.float32)
+        np.add.at(sums, owners, np.concatenate([A[0, :, None] * H[0] for H, A in parts]))
+        return sums

@@ -1,0 +1,105 @@
+"""From strings to a transformer's word pieces, and from those back to the user's words."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import batched
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from semattn.text.words import Word, split
+
+#: The most word pieces that our models read together. A longer text is read in several windows.
+WINDOW = 126
+_NOT_LATIN = re.compile(r"[^\W\d_\0-\u024f\u1e00-\u1eff]")
+
+
+class Markers(NamedTuple):
+    """The ids around each window of a text, such as [CLS], a prompt and [SEP]."""
+
+    before: Sequence[int]
+    after: Sequence[int]
+
+
+def is_shouted(text: str) -> bool:
+    return not text.islower() and sum(map(str.isupper, text)) >= max(
+        4, 2 * sum(map(str.islower, text))
+    )
+
+
+def windows(pieces: np.ndarray, most: int) -> list[np.ndarray]:
+    return np.array_split(pieces, -(-len(pieces) // most)) if len(pieces) > most else [pieces]
+
+
+def align(text: str, spans: Sequence[tuple[int, int]]) -> tuple[list[Word], list[int]]:
+    """A text's words, and the word that holds the middle of each piece."""
+    words = split(text)
+    ends = [word.end for word in words[:-1]]
+    return words, [bisect_right(ends, (start + end) // 2) for start, end in spans]
+
+
+class WordPieces:
+    """A `tokenizers.Tokenizer`, and what we put around it."""
+
+    def __init__(
+        self, tokenizer: Any, unknown: int, prompt: str = "", lower: bool = False, most: int = 0
+    ) -> None:
+        self.tokenizer, self.unknown, self.prompt, self.lower = tokenizer, unknown, prompt, lower
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        probe = tokenizer.encode(f"{prompt.lower() if lower else prompt}a")
+        own = [i for i, flag in enumerate(probe.special_tokens_mask) if not flag]
+        self.prompted = sum(probe.offsets[i][1] <= len(prompt.rstrip()) for i in own)
+        self.markers = Markers(probe.ids[: own[self.prompted]], probe.ids[own[-1] + 1 :])
+        self.window = most - sum(map(len, self.markers)) if most else WINDOW
+
+    def _unshouted(self, text: str) -> str:
+        """A tokenizer that heeds case cuts a text in capitals into scraps. Each word gets the case
+        in which it has fewer pieces, and every letter keeps its place."""
+
+        def spoken(found: re.Match[str]) -> str:
+            lower = "".join(letter.lower()[0] for letter in found[0])
+            forms = [lower, found[0][0] + lower[1:]][:: 1 if found.start() else -1]
+            return min(forms, key=lambda form: len(self.tokenizer.encode(f" {form}")))
+
+        return re.sub(r"[^\W\d_]+", spoken, text)
+
+    def _encoded(self, texts: Sequence[str], offsets: bool = False) -> Iterator[Any]:
+        """A few thousand at a time, because the tokenizer's own results are bulky."""
+        encode = self.tokenizer.encode_batch if offsets else self.tokenizer.encode_batch_fast
+        for some in batched(texts, 4096):
+            whole = [
+                self.prompt + (self._unshouted(text) if is_shouted(text) else text) for text in some
+            ]
+            yield from encode([t.lower() for t in whole] if self.lower else whole, False, False)
+
+    def ids(self, texts: Sequence[str]) -> list[list[int]]:
+        """A text of nothing but invisible characters has no pieces, and counts as unknown."""
+        return [each.ids[self.prompted :] or [self.unknown] for each in self._encoded(texts)]
+
+    def aligned(self, texts: Sequence[str]) -> list[tuple[list[Word], list[int]]]:
+        shift, found = len(self.prompt), []
+        for text, each in zip(texts, self._encoded(texts, offsets=True), strict=True):
+            spans = [(a - shift, b - shift) for a, b in each.offsets[self.prompted :]]
+            found.append(align(text, spans or [(0, 0)]))
+        return found
+
+    def unknown_share(self, text: str) -> float:
+        """The share of a text's pieces that are missing from the vocabulary."""
+        (ids,) = self.ids([text])
+        return ids.count(self.unknown) / len(ids)
+
+    def cannot_read(self, text: str) -> bool:
+        """A vocabulary that was made for English may hold other alphabets, but not their words."""
+        if text.isascii():
+            return False
+        foreign = 2 * len(_NOT_LATIN.findall(text)) > sum(map(str.isalpha, text))
+        return self.unknown_share(text) >= 0.5 or (foreign and self.is_latin)
+
+    @cached_property
+    def is_latin(self) -> bool:
+        size = self.tokenizer.get_vocab_size()
+        sample = [self.tokenizer.decode([i]) for i in range(0, size, 1 + size // 1000)]
+        return sum(bool(_NOT_LATIN.search(piece)) for piece in sample) < 0.15 * len(sample)

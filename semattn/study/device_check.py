@@ -1,0 +1,64 @@
+"""Does a device give the numbers that the CPU does, and how much faster? It needs no corpus."""
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from semattn.inference import untrained
+from semattn.models.config import Config, La, Tai, Transformer, Zhuang
+from semattn.models.devices import choose, training_mode
+from semattn.study.negation_tests import written
+from semattn.study.recorded_runs import prepare
+from semattn.text.corpora import Pair
+from semattn.training.loop import Trainer
+from semattn.training.predict import predict
+
+#: With no dropout, since each device draws masks of its own.
+MODELS: dict[str, Config] = {
+    "Tree-LSTM": Tai(),
+    "La": La.as_released(dropout=0, attention_dropout=0),
+    "GRU": Zhuang.as_written(vectors="random", features="none"),
+    "LSTM": Zhuang.as_written(vectors="random", features="none", encoder="lstm"),
+    "MiniLM": Transformer(pooling="length"),
+}
+#: The most that a score may differ, and a gradient as a share of its length.
+TOLERANCE = 1e-3
+
+
+class Outcome(NamedTuple):
+    scores: np.ndarray
+    gradient: torch.Tensor
+    seconds: float
+
+
+def outcome(config: Config, device: str) -> Outcome:
+    """The untrained model's scores, its first gradient, and the time of a step, in float32."""
+    pairs = [Pair(t[0], t[side], gold) for t in written("test") for side, gold in [(1, 5), (2, 1)]]
+    model = untrained(config, pairs, device)
+    prepared, rows = prepare(model, pairs), np.arange(config.batch_size)
+    trainer, network = Trainer(model.network, config, prepared, prepared), model.network
+    trainer.mixed = False
+    with training_mode(network.device):
+        scores = predict(network, prepared)
+        network.train()
+        trainer.step(rows)
+        gradient = torch.cat([w.grad.flatten() for w in network.parameters() if w.grad is not None])
+        start = time.perf_counter()
+        torch.stack([trainer.step(rows) for _ in range(5)]).cpu()  # That waits for the device.
+    return Outcome(scores, gradient.cpu(), (time.perf_counter() - start) / 5)
+
+
+def check(device: str) -> Iterator[tuple[bool, str]]:
+    """For each model, whether the device agrees with the CPU, and a line that says how well."""
+    device = str(choose(device))
+    for name, config in MODELS.items():
+        cpu, other = outcome(config, "cpu"), outcome(config, device)
+        scores = np.abs(cpu.scores - other.scores).max()
+        gradient = float((cpu.gradient - other.gradient).norm() / cpu.gradient.norm())
+        agrees = bool(scores < TOLERANCE and gradient < TOLERANCE)
+        found = f"Scores within {scores:.0e}, gradient within {gradient:.0e}"
+        times = f"{other.seconds:.3f} s on {device}, and {cpu.seconds:.3f} s on one CPU thread"
+        yield agrees, f"{name}: {'agrees' if agrees else 'DIFFERS'}. {found}. A step takes {times}."

@@ -1,0 +1,163 @@
+"""Scored pairs, made by rule, that teach an encoder what a negation does."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from semattn.text.corpora import Pair, sentences
+from semattn.text.parsing import Parse, parse
+from semattn.text.resources import NEGATIONS
+from semattn.text.wordnet import wordnet
+from semattn.text.words import split
+
+#: The score of a made pair whose texts agree, from 0 to 1, and the mark of one that conflicts.
+AGREE, CONFLICT = 0.85, -1.0
+_SHORT = {"will": "won't", "can": "can't", "am": "am not", "may": "may not", "shall": "shall not"}
+_PEOPLE = {"he", "she", "someone", "somebody", "everyone", "everybody", "person", "man", "woman"}
+_OPPOSITES = {"always": "never", "something": "nothing", "everything": "nothing"}
+
+
+def is_negated(text: str) -> bool:
+    return any(word.text.lower() in NEGATIONS - {"without"} for word in split(text))
+
+
+def negations(text: str, tree: Parse) -> list[str]:
+    """The ways to deny a plain statement: by "not", "n't", "never", "no" and "nobody"."""
+    words, root = [word.text.lower() for word in tree.words], tree.heads.index(-1)
+    below = {tree.relations[i]: i for i in reversed(range(len(words))) if tree.heads[i] == root}
+    subject = below.get("nsubj", below.get("nsubjpass", below.get("expl")))
+    verb = min(below.get("aux", root), below.get("auxpass", root))
+    if subject is None or subject > verb or tree.heads.count(-1) > 1 or not words[verb].isalpha():
+        return []
+    if {"?", *NEGATIONS} & set(words) or words[verb].endswith("ing"):
+        return []
+
+    def put(new: str, first: int, last: int | None = None) -> str:
+        start, end = tree.words[first].start, tree.words[last or first].end
+        return text[:start] + (new.capitalize() if text[start].isupper() else new) + text[end:]
+
+    word, lemma = words[verb], tree.lemmas[verb]
+    if tree.tags[verb] == "AUX" or lemma == "be":
+        found = [put(f"{word} not", verb), put(_SHORT.get(word, f"{word}n't"), verb)]
+        found += [put(f"{word} never", verb)] * (not words[root].endswith("ing"))
+    elif tree.tags[verb] == "VERB":
+        do = "do" if word == lemma else "does" if word.endswith("s") else "did"
+        found = [
+            put(new, verb) for new in (f"{do} not {lemma}", f"{do}n't {lemma}", f"never {word}")
+        ]
+    else:
+        return []
+    for i, head in enumerate(tree.heads):
+        if words[i] in ("a", "an", "some") and head in (
+            subject,
+            below.get("dobj"),
+            below.get("attr"),
+        ):
+            found.append(put("no", i))
+        if head == root and words[i] in _OPPOSITES:
+            found.append(put(_OPPOSITES[words[i]], i))
+    past = word.endswith("ed") and subject + 1 == verb and tree.tags[subject] in ("PRON", "NOUN")
+    if subject + 1 == verb and (words[subject] in _PEOPLE or past):
+        found += [put(nobody, 0, subject) for nobody in ("nobody", "nobody", "no one")]
+    return found
+
+
+def _denied(texts: Sequence[str]) -> dict[str, list[str]]:
+    return {text: negations(text, tree) for text, tree in zip(texts, parse(texts), strict=True)}
+
+
+@cache
+def _reworded_examples() -> list[tuple[str, str]]:
+    """WordNet's short examples of a verb or an adjective, each beside itself with a synonym."""
+    found = []
+    for sense in (s for part in "va" for s in wordnet().all_synsets(part)):
+        names = [lemma.name() for lemma in sense.lemmas() if lemma.count()]
+        for example in sense.examples() if len(names) > 1 else []:
+            words = (example[0].upper() + example[1:]).split()
+            for ending in ("", "s", "ed") if 3 <= len(words) <= 9 else ():
+                forms = [n.removesuffix("e" * (ending == "ed")) + ending for n in names]
+                forms = [form for form in forms if form.isalpha() and _is_regular(form, ending)]
+                own = next((form for form in forms if form in words), None)
+                if own and (other := next((form for form in forms if form not in words), None)):
+                    changed = [other if word == own else word for word in words]
+                    found.append((" ".join(words), " ".join(changed)))
+    return sorted(set(found))
+
+
+@cache
+def _irregular() -> set[str]:
+    return {base for bases in wordnet()._exception_map["v"].values() for base in bases}
+
+
+def _is_regular(form: str, ending: str) -> bool:
+    return not ending or wordnet().morphy(form, "v") not in {None, *_irregular()}
+
+
+def _antonyms() -> list[tuple[list[str], list[str]]]:
+    """Common adjectives of one sense, and those of the opposite sense."""
+
+    def common(sense: object) -> list[str]:
+        near = [sense, *sense.similar_tos()]  # type: ignore[attr-defined]
+        lemmas = [each for s in near for each in s.lemmas() if each.name().isalpha()]
+        first = [e for e in lemmas if wordnet().synsets(e.name(), "a")[0] == e.synset()]
+        return [e.name() for e in sorted(first, key=lambda e: -e.count()) if e.count() > 1][:3]
+
+    found = []
+    for sense in wordnet().all_synsets("a"):
+        for opposite in sense.lemmas()[0].antonyms()[:1]:
+            if (own := common(sense)) and (other := common(opposite.synset())):
+                found.append((own, other))
+    return found
+
+
+_FRAMES = ["It is {}", "It was {}", "That is {}", "They are {}", "They were {}", "He was {}"]
+_FRAMES += ["She is {}", "This one is {}", "The whole thing was {}", "{}", "It is {} to work with"]
+
+
+def _frame_pairs(random: np.random.RandomState) -> Iterator[list[tuple[str, str, float]]]:
+    opposites = _antonyms()
+    for n in random.permutation(3 * len(opposites)):
+        own, other = opposites[n % len(opposites)]
+        frame, word = random.choice(_FRAMES), random.choice(own)
+        plain, opposite = (
+            frame.format(random.choice(["", "", "very "]) + each)
+            for each in (word, random.choice(other))
+        )
+        denied = frame.format(f"{random.choice(['not', 'not', 'not very', 'never'])} {word}")
+        denied = denied.replace(" not", "n't") if random.rand() < 0.3 else denied
+        yield [(plain, denied, CONFLICT), (opposite, denied, AGREE)]
+
+
+def _denied_pairs(
+    pairs: Sequence[tuple[str, str, float]], random: np.random.RandomState
+) -> Iterator[list[tuple[str, str, float]]]:
+    """Denying both texts keeps a pair's score. Denying one makes it conflict."""
+    order = random.permutation(len(pairs))
+    for start in range(0, len(order), 200):  # Parsing is slow, and few of them may be wanted.
+        some = [pairs[i] for i in order[start : start + 200]]
+        denied = _denied(sentences(Pair(*pair) for pair in some))
+        for left, right, gold in (pair for pair in some if denied[pair[0]] and denied[pair[1]]):
+            not_left, not_right = (str(random.choice(denied[text])) for text in (left, right))
+            made = [(not_left, not_right, gold), (left, not_left, CONFLICT)]
+            if nobody := re.match("(?i)nobody|no one", not_left):
+                somebody = str(random.choice(["Somebody", "Someone", "Everyone"]))
+                made.append((somebody + not_left[nobody.end() :], not_left, CONFLICT))
+            yield [*made, (right, not_right, CONFLICT)] if gold > 0.6 else made
+
+
+def negated_pairs(pairs: Sequence[Pair], count: int) -> list[Pair]:
+    """Up to `count` new pairs, from three sources in turn: these pairs, which are scored from 0
+    to 1, WordNet's examples, and its antonyms in frames. The draws are the same every time."""
+    random = np.random.RandomState(2023)
+    short = [p[:3] for p in pairs if max(len(p.left.split()), len(p.right.split())) <= 14]
+    sources = [
+        _denied_pairs(short, random),
+        _denied_pairs([(*pair, AGREE) for pair in _reworded_examples()], random),
+        _frame_pairs(random),
+    ]
+    made: dict[tuple[str, str], Pair] = {}
+    while len(made) < count and (groups := [g for each in sources if (g := next(each, None))]):
+        made |= {pair[:2]: Pair(*pair, "negation") for group in groups for pair in group}
+    return list(made.values())[:count]

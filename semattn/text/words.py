@@ -1,0 +1,46 @@
+"""A text's words, with no parser. In English they are nearly always those that spaCy finds."""
+
+import re
+from typing import NamedTuple
+
+from semattn.characters import UNSPACED
+
+
+class Word(NamedTuple):
+    """A word as it was typed: `text[start:end]` of the text that it came from."""
+
+    text: str
+    start: int
+    end: int
+
+
+_CLITIC = r"(?:n['’]t|['’](?:s|m|re|ve|d|ll))\b"
+#: A letter or a digit, or a combining mark, as accents and the vowels of Indic scripts are.
+_LETTER = rf"(?:(?!{UNSPACED})[\w\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u0900-\u0dff])"
+_WORD = re.compile(
+    rf"""(?P<unspaced>{UNSPACED}+)
+    | (?:https?://|www\.)\S*[\w/] | [\w.+-]{{1,64}}@\w+(?:\.\w+)+ | @\w+ | &\#?\w{{1,8}};
+    | \b(?:[a-z]\.){{2,}} | \b(?:mr|mrs|ms|dr|st|inc|corp|co|jr|vs)\.
+    | \d+(?:[.,:/]\d+)+ | \bcan(?=not\b) | (?<=\w){_CLITIC}
+    | \b(?:do|does|did|is|was|are|were|has|have|had|ca|wo|could|would|should)(?=nt\b)
+    | {_LETTER}(?:(?!{_CLITIC})(?:{_LETTER}|['’&](?={_LETTER})))*
+    | \.{{2,}} | -{{2,}} | \S(?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d\S)*""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def split(text: str) -> list[Word]:
+    """Words and marks. "didn't" is "did" and "n't", and a link or an @name is one word. Where a
+    script has no spaces, ICU's dictionaries find the words."""
+    words = []
+    for found in _WORD.finditer(text):
+        start = found.start()
+        for word in _segments(found[0]) if found["unspaced"] else [found[0]]:
+            words.append(Word(word, start, start := start + len(word)))
+    return words
+
+
+def _segments(run: str) -> list[str]:
+    from icu4py.breakers import WordBreaker
+
+    return list(WordBreaker(run, "und"))

@@ -1,0 +1,189 @@
+"""Any sentence encoder against sentence-transformers, and ONNX Runtime against torch."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import semattn
+from semattn import SemattnError
+from semattn.inference import Model
+from semattn.inference.on_onnx import OnOnnx
+from semattn.models import hub, storage
+from semattn.models.config import MINILM, MPNET
+from semattn.study import recorded_runs
+from semattn.text.vectors import unit
+
+TEXTS = ["the dog runs", "a", "The woman isn't singing, and a cat sleeps.", "man eats the dog"]
+
+
+def library(name, **options):
+    with warnings.catch_warnings(action="ignore"):
+        from sentence_transformers import SentenceTransformer
+
+        return SentenceTransformer(str(name), device="cpu", **options)
+
+
+@pytest.mark.parametrize("name", [MINILM, MPNET, "intfloat/e5-small-v2"])
+def test_an_encoder_on_the_hub_gives_the_librarys_vectors(minilm, name):
+    texts, ours = [*TEXTS, "The parcel came late. " * 35], semattn.load(name, "cpu")
+    expected = library(hub.folder(name, whole=True)).encode(texts)
+    np.testing.assert_allclose(ours.encode(texts), expected, atol=2e-5)
+    assert ours.similarity(texts[0], texts[3]) == pytest.approx(expected[0] @ expected[3], abs=1e-4)
+
+
+def recipe(bert_folder, folder, modes, dense=False, **pooling):
+    """A folder in the layout that the encoders on the hub have."""
+    from safetensors.torch import save_file
+
+    shutil.copytree(bert_folder, folder)
+    files = {"1_Pooling": {"word_embedding_dimension": 16, "pooling_mode_mean_tokens": False}}
+    files["1_Pooling"] |= {f"pooling_mode_{mode}": True for mode in modes} | pooling
+    sizes = {"in_features": 16 * len(modes), "out_features": 5, "bias": True}
+    files |= (
+        {"2_Dense": sizes | {"activation_function": "torch.nn.modules.activation.Tanh"}}
+        if dense
+        else {}
+    )
+    for name, content in files.items():
+        (folder / name).mkdir()
+        (folder / name / "config.json").write_text(json.dumps(content))
+    if dense:
+        weights = torch.nn.Linear(16 * len(modes), 5).state_dict(prefix="linear.")
+        save_file(weights, folder / "2_Dense/model.safetensors")
+    kinds = {"": "Transformer"} | {name: name[2:] for name in files}
+    modules = [
+        {
+            "idx": n,
+            "name": str(n),
+            "path": path,
+            "type": f"sentence_transformers.models.{kinds[path]}",
+        }
+        for n, path in enumerate(kinds)
+    ]
+    (folder / "modules.json").write_text(json.dumps(modules))
+    prompts = {"prompts": {"query": "a cat, ", "passage": "not "}, "default_prompt_name": "query"}
+    (folder / "config_sentence_transformers.json").write_text(json.dumps(prompts))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("modes", "options"),
+    [
+        (["cls_token"], {"dense": True}),
+        (["max_tokens", "mean_tokens"], {}),
+        (["mean_tokens"], {"include_prompt": False}),
+        (["mean_sqrt_len_tokens", "weightedmean_tokens", "lasttoken"], {}),
+    ],
+)
+def test_a_folders_own_pooling_and_prompts_are_used(bert_folder, tmp_path, modes, options):
+    theirs = library(folder := recipe(bert_folder, tmp_path / "old", modes, **options))
+    theirs.save(str(tmp_path / "new"), create_model_card=False)
+    for place in folder, tmp_path / "new":
+        np.testing.assert_allclose(
+            semattn.load(place).encode(TEXTS), theirs.encode(TEXTS), atol=1e-5
+        )
+    ours, expected = (
+        semattn.load(folder, prompt="passage"),
+        theirs.encode(TEXTS, prompt_name="passage"),
+    )
+    np.testing.assert_allclose(ours.encode(TEXTS), expected, atol=1e-5)
+    assert [word for word, _ in ours.weights(TEXTS[0])] == TEXTS[0].split()
+    cosine = unit(expected[0]) @ unit(expected[3])
+    assert ours.compare(TEXTS[0], TEXTS[3]).alignment.sum() == pytest.approx(cosine, abs=1e-4)
+    ours.export(tmp_path / "export")
+    np.testing.assert_allclose(library(tmp_path / "export").encode(TEXTS), expected, atol=1e-5)
+
+
+def test_a_module_that_we_cannot_run_is_refused(bert_folder, tmp_path):
+    path = recipe(bert_folder, tmp_path / "odd", ["mean_tokens"]) / "modules.json"
+    path.write_text(path.read_text().replace("models.Pooling", "models.LSTM"))
+    with pytest.raises(SemattnError, match="LSTM"):
+        semattn.load(tmp_path / "odd")
+
+
+@pytest.fixture(params=["attention", "mean", "length"])
+def tuned(request, small, tmp_path):
+    model = recorded_runs.fit(
+        replace(small["transformer"], pooling=request.param, epochs=1), "cpu"
+    )[0]
+    model.save(tmp_path / "model")
+    return model
+
+
+def test_an_export_gives_the_same_vectors(tuned, tmp_path):
+    tuned.export(tmp_path / "export")
+    theirs = library(tmp_path / "export", trust_remote_code=tuned.config.pooling != "length")
+    np.testing.assert_allclose(theirs.encode(TEXTS), tuned.encode(TEXTS), atol=1e-5)
+    with pytest.raises(SemattnError, match="not empty"):
+        tuned.export(tmp_path / "model")
+
+
+def test_only_a_transformer_is_exported(tree, tmp_path):
+    with pytest.raises(SemattnError, match="Only a transformer"):
+        tree.export(tmp_path / "export")
+
+
+def agree(quick, slow, texts):
+    np.testing.assert_allclose(quick.encode(texts), slow.encode(texts), atol=2e-5)
+    pairs = texts, texts[::-1]
+    np.testing.assert_allclose(quick.similarity(*pairs), slow.similarity(*pairs), atol=1e-5)
+    for by_length in (False, True):
+        for a, b in zip(quick.attend(texts, by_length), slow.attend(texts, by_length), strict=True):
+            assert a.words == b.words and a.weights == pytest.approx(b.weights, abs=1e-5)
+    np.testing.assert_allclose(quick.shares(texts[-1]), slow.shares(texts[-1]), atol=1e-5)
+
+
+def test_onnx_runtime_agrees_with_torch(tuned, tmp_path):
+    quick = Model(tuned.config, tuned.parts, OnOnnx(storage.read(tmp_path / "model")))
+    agree(quick, tuned, [*TEXTS * 40, "a cat sleeps " * 100])
+
+
+@pytest.mark.parametrize("name", ["faithful", "minilm", "multilingual"])
+def test_a_shipped_model_is_the_same_on_both(minilm, name):
+    quick = semattn.load(name, "cpu")
+    assert isinstance(quick.engine, OnOnnx)
+    agree(
+        quick, Model(quick.config, quick.parts), [*TEXTS, "ZU SPÄT", "快递  太慢 👍", "ﬁne… " * 70]
+    )
+
+
+def test_int8_is_close_and_is_refused_where_it_cannot_be_had(minilm):
+    cosines = (
+        unit(semattn.load(device="cpu", int8=True).encode(TEXTS)) * unit(minilm.encode(TEXTS))
+    ).sum(axis=1)
+    assert 0.97 < cosines.min() < 0.99999
+    with pytest.raises(SemattnError, match="int8"):
+        semattn.load("tree", int8=True)
+
+
+def test_compare_imports_nothing_heavy(minilm):
+    code = "import sys, semattn.cli as c; c.main(['compare', 'a', 'b']); print(*sys.modules)"
+    env = os.environ | {"PATH": ""}  # With no nvidia-smi in sight, torch is not asked for a GPU.
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, env=env).split()
+    assert "onnxruntime" in loaded and not {"torch", "transformers", "spacy", "pandas"} & {*loaded}
+
+
+def test_capitals_mean_what_ordinary_case_does(minilm):
+    model, texts = semattn.load("multilingual", "cpu"), ["Der Zug kam zu spät", "The food was cold"]
+    plain, shouted = (unit(model.encode(each)) for each in (texts, [*map(str.upper, texts)]))
+    assert (plain * shouted).sum(axis=1).min() > 0.97
+    assert [word for word, _ in model.weights("DER ZUG KAM")] == ["DER", "ZUG", "KAM"]
+
+
+def test_a_model_says_once_that_it_cannot_read_and_calls_no_two_such_texts_the_same(minilm, said):
+    model, lefts, rights = semattn.load(device="cpu"), ["👍", "พัสดุมาช้า"], ["👎", "ราคาแพง"]
+    model.encode(["The café was cold", "Great 👍 thanks a lot"])
+    assert not said()
+    model.encode("배송이 늦었어요")
+    assert model.similarity(lefts, rights).tolist() == [0, 0]
+    (line,) = said()
+    assert "cannot read" in line and '"multilingual"' in line
+    assert semattn.load("multilingual", "cpu").similarity(lefts, rights).max() < 0.8 and not said()
