@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import semattn
 from semattn.errors import SemattnError
@@ -14,34 +15,124 @@ from semattn.errors import SemattnError
 def _run(args: argparse.Namespace) -> None:
     from semattn.notebook.execution import run
 
-    run(args.notebooks, dict(args.parameters), args.out)
+    device = {"device": args.device} if args.device != "auto" else {}
+    run(args.notebooks, device | dict(args.parameters), args.out)
 
 
 def _compare(args: argparse.Namespace) -> None:
-    from semattn.comparison import comparison_text
+    from semattn.inference.comparison import comparison_text
 
-    print(comparison_text(semattn.load(args.model).compare(args.left, args.right), _colour()))
+    found = semattn.load(args.model, args.device).compare(args.left, args.right)
+    print(comparison_text(found, _colour()))
 
 
 def _explore(args: argparse.Namespace) -> None:
     from semattn.exploration.folder import check_free
-    from semattn.exploration.listings import topics_text
 
     check_free(args.out, args.file)
-    found = semattn.explore(args.file, args.column, args.clusters, args.model)
+    options = args.column, args.clusters, args.model, args.device
+    found = semattn.explore(args.file, *options, by=args.by, **_reading(args))
     found.save(args.out)
-    print(topics_text(found.contents))
-    print(f"\nOpen {args.out / 'report.html'} in a browser, or texts.csv in a spreadsheet.")
+    _list(found, args.out)
+
+
+def _revise(args: argparse.Namespace) -> None:
+    _list(semattn.Exploration.revise(args.folder, args.by, args.encoding), args.folder)
+
+
+def _assign(args: argparse.Namespace) -> None:
+    from semattn.exploration.folder import TABLES, check_free, edited
+    from semattn.files import user_path
+
+    folder = user_path(args.folder)
+    if folder.resolve() == user_path(args.out).resolve():
+        raise SemattnError(
+            f"{args.out} holds the topics, and would be replaced. Name a new folder."
+        )
+    if {*edited(folder)} & {*TABLES} and (folder / "exploration.json").exists():
+        raise SemattnError(f"{folder} has edits. First take them up with semattn revise {folder}.")
+    check_free(args.out, args.file)
+    first = semattn.Exploration.load(folder, args.device)
+    found = first.wave(args.file, args.column, by=args.by, **_reading(args))
+    found.save(args.out)
+    _list(found, args.out)
 
 
 def _search(args: argparse.Namespace) -> None:
-    from semattn.exploration.listings import hits_text
+    from semattn.exploration import folder, listings, search
+    from semattn.files import user_path
 
-    print(hits_text(semattn.Exploration.load(args.folder).hits(args.query, args.top), _colour()))
+    search.check_query(args.query, args.top)
+    contents, index, _ = folder.load(user_path(args.folder))
+    hits = search.Searcher(contents, index, args.device).search(args.query, args.top)
+    print(listings.hits_text(hits, _colour()))
+
+
+def _check(args: argparse.Namespace) -> None:
+    from semattn.study.device_check import check
+
+    agreed = []
+    for agrees, line in check(args.device):
+        agreed.append(agrees)
+        print(line, flush=True)
+    if not all(agreed):
+        raise SemattnError(f"{args.device} does not give the CPU's numbers for every model.")
+
+
+def _reading(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in ("encoding", "sheet", "header")}
+
+
+def _list(found: "semattn.Exploration", folder: Path) -> None:
+    from semattn.exploration.listings import topics_text
+
+    print(topics_text(found.contents))
+    print(f"\nOpen {folder / 'report.html'} in a browser, or texts.csv in a spreadsheet.")
 
 
 def _colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+
+
+#: Each argument, once, with what `add_argument` takes.
+_ARGUMENTS: dict[str, dict[str, Any]] = {
+    "notebooks": {
+        "nargs": "*",
+        "metavar": "NOTEBOOK",
+        "help": "a file, or the number or name of one of ours (default: all of ours)",
+    },
+    "left": {"metavar": "LEFT"},
+    "right": {"metavar": "RIGHT"},
+    "query": {"metavar": "QUERY"},
+    "folder": {"type": Path, "metavar": "DIR", "help": "the folder that explore wrote"},
+    "file": {"type": Path, "metavar": "FILE", "help": "a table, JSON, or a text to a line"},
+    "-p": {
+        "dest": "parameters",
+        "nargs": 2,
+        "action": "append",
+        "default": [],
+        "metavar": ("NAME", "VALUE"),
+        "help": "set a parameter, such as seeds, only, or any field of the model",
+    },
+    "--out": {"type": Path, "metavar": "DIR", "help": "the folder for the results"},
+    "--column": {"metavar": "NAME", "help": "the column of texts (default: the obvious one)"},
+    "--clusters": {"type": int, "metavar": "K", "help": "how many (default: chosen for you)"},
+    "--by": {
+        "action": "append",
+        "metavar": "COLUMN",
+        "help": "break the topics down by this column, or by month if it holds dates; repeatable",
+    },
+    "--sheet": {"metavar": "NAME", "help": "the sheet of a workbook, or the key of a JSON list"},
+    "--encoding": {"metavar": "NAME", "help": "such as utf-8 or cp1250 (default: detected)"},
+    "--header": {"metavar": "ROW|none", "help": "the row that names the columns, from 1"},
+    "--top": {"type": int, "default": 10, "metavar": "N", "help": "how many (default: 10)"},
+    "--model": {
+        "metavar": "NAME",
+        "help": "faithful, minilm, multilingual, tree, a folder, or a sentence encoder on the "
+        "hub (default: %(default)s)",
+    },
+    "--device": {"default": "auto", "metavar": "NAME", "help": "auto, cpu, cuda, cuda:N or mps"},
+}
 
 
 def parser() -> argparse.ArgumentParser:
@@ -49,63 +140,24 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"semattn {semattn.__version__}")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
-    run = commands.add_parser("run", help="execute notebooks, and write their tables and figures")
-    run.add_argument(
-        "notebooks",
-        nargs="*",
-        metavar="NOTEBOOK",
-        help="a file, or the number or name of one of ours (default: all of ours)",
-    )
-    run.add_argument(
-        "-p",
-        dest="parameters",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("NAME", "VALUE"),
-        help="set a parameter, such as seeds, only, device, or any field of the model",
-    )
-    run.add_argument(
-        "--out", type=Path, default="semattn-out", metavar="DIR", help="default: %(default)s"
-    )
-    run.set_defaults(command=_run)
+    def add(command: Any, about: str, arguments: str, **defaults: object) -> None:
+        own = commands.add_parser(command.__name__.strip("_"), help=about, description=about)
+        for name in arguments.split():
+            required = {"required": "out" not in defaults} if name == "--out" else {}
+            own.add_argument(name, **_ARGUMENTS[name] | required)
+        own.set_defaults(command=command, **defaults)
 
-    compare = commands.add_parser(
-        "compare", help="score two texts, and mark the words that weigh most"
-    )
-    compare.add_argument("left", metavar="LEFT")
-    compare.add_argument("right", metavar="RIGHT")
-    compare.set_defaults(command=_compare)
-
-    explore = commands.add_parser("explore", help="sort a file of texts into topics, with a report")
-    explore.add_argument(
-        "file", type=Path, metavar="FILE", help="CSV, TSV, xlsx, JSON Lines, or a text to a line"
-    )
-    explore.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="the folder for the results"
-    )
-    explore.add_argument(
-        "--column", metavar="NAME", help="the column of texts (default: the obvious one)"
-    )
-    explore.add_argument(
-        "--clusters", type=int, metavar="K", help="how many (default: chosen from the texts)"
-    )
-    explore.set_defaults(command=_explore)
-    for command in compare, explore:
-        command.add_argument(
-            "--model",
-            default="minilm",
-            metavar="NAME",
-            help="minilm (default), multilingual, tree, or a saved model's folder",
-        )
-
-    search = commands.add_parser("search", help="find texts by their meaning, after explore")
-    search.add_argument("folder", type=Path, metavar="DIR", help="the folder that explore wrote")
-    search.add_argument("query", metavar="QUERY")
-    search.add_argument(
-        "--top", type=int, default=10, metavar="N", help="how many (default: %(default)s)"
-    )
-    search.set_defaults(command=_search)
+    reading = "--out --column --by --sheet --encoding --header --device"
+    about = "execute notebooks, and write their tables and figures to semattn-out or to --out"
+    add(_run, about, "notebooks -p --out --device", out="semattn-out")
+    about = "score two texts, and mark the words that weigh most"
+    add(_compare, about, "left right --model --device", model="faithful")
+    about = "sort a file of texts into topics, with a report"
+    add(_explore, about, f"file {reading} --clusters --model", model="minilm")
+    add(_search, "find texts by their meaning, after explore", "folder query --top --device")
+    add(_revise, "take up your edits to topics.csv and texts.csv", "folder --by --encoding")
+    add(_assign, "put new texts into the topics of an exploration", f"folder file {reading}")
+    add(_check, "compare a GPU with the CPU, for every model", "--device", device="cuda")
     return top
 
 

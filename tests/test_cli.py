@@ -116,3 +116,21 @@ def test_the_notebook_explores_a_users_file(minilm, tmp_path):
     execution.run(["10"], {"file": str(tmp_path / "answers.csv")}, tmp_path / "out")
     found = semattn.Exploration.load(tmp_path / "out/exploration")
     assert found.texts["id"].tolist() == ["1", "2", "3", "4"]
+
+
+def test_a_transformer_is_tuned_on_a_users_pairs_and_joins_the_leaderboard(
+    pair_file, bert_folder, lab, tmp_path, corpora_in_reach
+):
+    from semattn.study import entrants
+
+    given = {"paper": "transformer", "pairs": pair_file, "encoder": bert_folder, "epochs": 1}
+    execution.run(["11"], {name: str(value) for name, value in given.items()}, tmp_path / "out")
+    model = semattn.load(folder := str(tmp_path / "out/model"))
+    assert model.config.pooling == "length" and model.similarity("a dog", "a dog") == pytest.approx(
+        1
+    )
+    for entrant in folder, model.config:
+        found = lab.result(
+            entrants.pair_scores, **entrants.identified(entrant), tests=["sick"], limit=30
+        )
+        assert -1 <= found["sick"]["pearson"][0] <= 1

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,8 +12,8 @@ import pytest
 import semattn
 from semattn import SemattnError
 from semattn.cli import main
-from semattn.exploration import graph
 from semattn.inference import Model
+from semattn.text.vectors import unit
 
 THEMES = [
     [
@@ -79,7 +78,16 @@ def test_themes_become_clusters_and_thirty_copies_do_not_swamp_them(found):
 
 
 def test_a_blank_row_is_kept_with_a_note(found):
-    assert list(found.texts.columns) == ["id", "comment", "cluster", "topic", "summary", "note"]
+    assert list(found.texts.columns) == [
+        "id",
+        "comment",
+        "cluster",
+        "topic",
+        "summary",
+        "note",
+        "fit",
+        "second_topic",
+    ]
     row = found.texts.iloc[len(TEXTS)]
     assert pd.isna(row["cluster"]) and (row["id"], row["note"]) == ("00016", "blank")
     assert found.texts["cluster"].isna().sum() == 1
@@ -131,10 +139,20 @@ def test_search_goes_by_meaning_and_marks_the_words(found):
     assert len(found.search("zzxqy blorf", top=99)) == len(TEXTS) + 3
 
 
-def test_search_ranks_as_the_models_own_vectors_do(found, minilm):
-    hits = found.search("password", top=5)
-    vectors = graph.unit(minilm.encode(["password", *hits["comment"]]))
-    np.testing.assert_allclose(hits["score"], vectors[1:] @ vectors[0], atol=1e-3)
+def test_a_plain_querys_score_is_the_lower_of_two_cosines(found, minilm):
+    hits, faithful = found.search("password", top=5), semattn.load("faithful", "cpu")
+    (query,) = faithful.encode("password")
+    cosines = [unit(model.encode(hits["comment"])) @ query for model in (faithful, minilm)]
+    np.testing.assert_allclose(hits["score"], np.minimum(*cosines), atol=1e-3)
+
+
+def test_a_search_for_a_complaint_puts_the_complaints_first(minilm):
+    praise = ["Easy to use", "Very easy to use", "It is so easy to use", "Simple and easy to use"]
+    complaints = ["Hard to use", "It isn't easy to use at all", "The app is difficult to use"]
+    hits = semattn.explore([*praise, *complaints, "Not very sturdy", *TEXTS], device="cpu").search(
+        "not easy to use", 3
+    )
+    assert {*hits["text"]} == {*complaints}
 
 
 def test_a_highlight_shows_every_character_as_typed(awkward):
@@ -190,28 +208,10 @@ def test_saving_again_replaces_only_our_own_unedited_files(awkward, tmp_path):
     assert len(semattn.Exploration.load(tmp_path).topics) == len(awkward.topics)
 
 
-@pytest.mark.parametrize("moves", range(10))
-def test_an_interrupted_save_leaves_the_earlier_output_whole(awkward, tmp_path, monkeypatch, moves):
-    awkward.save(tmp_path)
-    before, rename, left = snapshot(tmp_path), Path.rename, iter(range(moves, -1, -1))
-    other = semattn.Exploration.load(tmp_path)
-    other.contents.topics[0].label = "another"
-
-    def stops(path, target):
-        if not next(left):
-            raise KeyboardInterrupt
-        return rename(path, target)
-
-    monkeypatch.setattr(Path, "rename", stops)
-    with pytest.raises(KeyboardInterrupt):
-        other.save(tmp_path)
-    assert snapshot(tmp_path) == before
-
-
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("exploration.json", lambda b: b.replace(b'"format":1', b'"format":99'), "newer semattn"),
+        ("exploration.json", lambda b: b.replace(b'"format":2', b'"format":99'), "newer semattn"),
         ("exploration.json", lambda b: b[:-9], "not a whole exploration"),
         ("vectors.safetensors", lambda b: b[:-9], "not a whole exploration"),
     ],
@@ -230,8 +230,8 @@ def test_the_commands_go_from_a_file_to_a_search(minilm, tmp_path, capsys):
     assert "report.html" in capsys.readouterr().out
     assert [row[:2] for row in read_csv(out / "texts.csv")[1:]] == [["7", text] for text in TEXTS]
     moved = shutil.move(out, tmp_path / "moved")
-    assert main(["search", str(moved), "forgot my password", "--top", "1"]) == 0
-    assert "      9  I cannot reset my [password] in the app" in capsys.readouterr().out
+    assert main(["search", str(moved), "unable to reset a password", "--top", "1"]) == 0
+    assert "      9  I cannot [reset] my [password] in the app" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -213,8 +213,25 @@ def _(name, rows, tree):
 
 @checks("explore_map")
 def _(name, rows, tree):
-    circles = [topic["circle"] for topic in record("explored_sample")["topics"]]
+    circles = [topic["circle"] for topic in record("explored_answers")["draft"]["topics"]]
     close(rows[["x", "y", "value"]][: len(circles)], circles, 1e-2)
+
+
+@checks("explore_breakdown")
+def _(name, rows, tree):
+    found = pd.DataFrame(record("explored_answers")["breakdown"]).set_index(["topic", "group"])
+    shown = rows[~rows.series.str.contains("interval")]
+    close(
+        shown.x, (found["count"] / found["total"])[zip(shown.y, shown.series.str[:4], strict=True)]
+    )
+
+
+@checks("faithful_example")
+def _(name, rows, tree):
+    for model in ("minilm", "faithful"):
+        for score, _ in record("compared", model=model)["rows"]:
+            assert f"{score:.2f}" in " ".join(rows.value)
+    assert "never" in marked(rows, 2)
 
 
 @checks("own_model")

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import semattn
@@ -35,12 +36,13 @@ def test_a_transformer_of_format_1_gives_the_scores_that_it_gave(monkeypatch):
     assert scores == pytest.approx(expected["scores"], abs=1e-4)
 
 
-def test_an_exploration_of_format_1_opens_whole_and_can_be_searched(minilm, tmp_path):
-    found = semattn.Exploration.load(FIXTURES / "exploration-1")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_exploration_opens_whole_and_can_be_searched(minilm, tmp_path, version):
+    found = semattn.Exploration.load(stored := FIXTURES / f"exploration-{version}")
     found.save(tmp_path)
-    for name in ("texts.csv", "topics.csv"):
-        saved = FIXTURES / "exploration-1" / name
-        assert (tmp_path / name).read_text("utf-8") == saved.read_text("utf-8")
+    for path in stored.glob("*.csv"):
+        before, now = (pd.read_csv(p, dtype=str) for p in (path, tmp_path / path.name))
+        pd.testing.assert_frame_equal(now[before.columns], before)
     assert found.search("it costs a lot", top=2)["id"].sort_values().tolist() == ["004", "005"]
 
 

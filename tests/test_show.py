@@ -5,6 +5,7 @@ import io
 import re
 import shutil
 import subprocess
+import warnings
 
 import matplotlib as mpl
 import numpy as np
@@ -18,7 +19,7 @@ from semattn.characters import printable
 from semattn.estimates import Estimate
 from semattn.files import STUDY
 from semattn.notebook.publisher import Publisher
-from semattn.show import highlights, latex, plot_data, plots, style, tables, weights
+from semattn.show import highlights, latex, maps, plot_data, plots, style, tables, terminal, weights
 
 SCORES = pd.DataFrame({"Ours": [Estimate(2, 0.5, 4, 2, (1, 3))], "Published": [5.0]}, ["a"])
 
@@ -144,3 +145,19 @@ def test_an_unchanged_figure_is_an_unchanged_file_and_a_rerun_says_so(tmp_path):
         a, b, c = ((tmp_path / folder / "figures" / name).read_bytes() for folder in "abc")
         assert a == b != c
         assert b"CreationDate" not in a and b"Matplotlib" not in a
+
+
+def test_chinese_and_japanese_are_drawn_with_no_empty_boxes():
+    if not style._fallbacks():
+        pytest.skip("This machine has no font for them.")
+    topics = [
+        {"label": label, "circle": [n * 50, 0, 20]} for n, label in enumerate(["快递", "遅れ"])
+    ]
+    with warnings.catch_warnings(action="error"):  # matplotlib warns of each missing glyph.
+        assert style.render(maps.topic_circles(topics)) != style.render(
+            maps.topic_circles(topics[:1])
+        )
+
+
+def test_no_text_turns_round_what_follows_it_in_a_terminal():
+    assert terminal.marked([("a\u202eb", 1), (" c", 0)]) == "[a\\u202eb] c"

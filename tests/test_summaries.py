@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import semattn
-from semattn.exploration import labels
+from semattn.exploration import labels, terms
 from semattn.text import joint
 from semattn.text.vectors import unit
 
@@ -49,5 +49,5 @@ def test_a_negated_word_is_not_passed_over_for_a_filler(minilm):
 
 
 def test_a_phrase_keeps_its_negation_and_its_particle():
-    found = set(labels.phrases(["I", "ca", "n't", "top", "up", "my", "card", ",", "sadly"]))
-    assert found == {("not", "top", "up"), ("card",), ("sadly",)}
+    found = {shown for _, shown in labels.phrases(*terms.read(["I can't top up my card, sadly"]))}
+    assert found == {"not top up", "card", "sadly"}

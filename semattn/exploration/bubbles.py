@@ -18,7 +18,7 @@ def circles(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     places = places + np.random.default_rng(0).normal(0, 1e-3, places.shape)  # No two coincide.
     places = page / 2 + places / np.abs(places).max(axis=0).clip(min=0.5) * page * [0.4, 0.3]
     share = 0.48 if count > 12 else 0.3
-    radii = np.sqrt(sizes / sizes.sum() * share * page.prod() / np.pi).clip(4, HEIGHT / 3)
+    radii = np.sqrt(sizes / max(sizes.sum(), 1) * share * page.prod() / np.pi).clip(4, HEIGHT / 3)
     for _ in range(400):
         apart = places[:, None] - places
         distances = np.linalg.norm(apart, axis=2) + np.diag([np.inf] * count)

@@ -1,62 +1,100 @@
 """All that an exploration holds, as plain values. It needs no model to be shown or saved."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+
+from semattn.text.vectors import unit
 
 type Span = tuple[int, int]
 
 
 @dataclass
 class Topic:
+    #: Its cluster. Edits leave the numbers of the other topics as they are.
+    number: int
     label: str
     #: How many rows it holds, with repeats.
-    size: int
-    keywords: list[str]
-    #: Its texts, as places in `Contents.texts`, the most typical first.
-    members: list[int]
+    size: int = 0
+    keywords: list[str] = field(default_factory=list)
+    #: Its texts, as indices of `Contents.texts`, the most typical first, and three to quote.
+    members: list[int] = field(default_factory=list)
+    quotes: list[int] = field(default_factory=list)
     #: Its circle on the map: x, y and radius.
-    circle: list[float]
+    circle: list[float] = field(default_factory=list)
+    #: The columns that its user has added to topics.csv.
+    added: dict[str, str] = field(default_factory=dict)
+    #: In a later wave, its centre in the first, against which the new texts' fit is measured.
+    centre: list[float] = field(default_factory=list)
 
 
 @dataclass
 class Contents:
-    #: The model's name or folder, and a hash of its weights.
+    #: The name or folder of the model that made the topics, and a hash of its weights.
     model: str
     weights: str
     #: The distinct texts, sorted, and where the words of each one's summary lie in it.
     texts: list[str]
-    marks: list[list[Span]]
-    #: For each row of the input, its place in `texts`, or -1 for a blank.
+    marks: list[list[tuple[int, int]]]
+    #: For each row of the input: its index in `texts` or -1 for a blank, and its cluster or 0.
     rows: list[int]
-    #: The largest first. Cluster n is `topics[n - 1]`.
+    clusters: list[int]
+    #: The largest first.
     topics: list[Topic]
     #: The file that it came from, without its folder, and the column of texts.
     title: str
     column: str
+    #: For each text: the number of its second topic or 0, and whether it is an empty answer.
+    seconds: list[int]
+    empty: list[bool]
+    #: The name and the hash of the model that searches, if that is another.
+    searcher: tuple[str, str] | None = None
+    #: The columns that the report breaks the topics down by.
+    by: list[str] = field(default_factory=list)
 
-    def copies(self) -> np.ndarray:
-        """How many rows hold each text."""
-        return np.bincount([place for place in self.rows if place >= 0])
+    def copies(self, cluster: int | None = None) -> np.ndarray:
+        """How many rows hold each text: of all the rows, or of those in one cluster."""
+        rows = np.array(self.rows)
+        counted = rows >= 0 if cluster is None else np.equal(self.clusters, cluster) & (rows >= 0)
+        return np.bincount(rows[counted], minlength=len(self.texts))
 
     def first_rows(self) -> np.ndarray:
-        places, first = np.unique(self.rows, return_index=True)
-        return first[places >= 0]
+        indices, first = np.unique(self.rows, return_index=True)
+        return first[indices >= 0]
 
 
 @dataclass
 class Index:
-    """What search needs: a vector for each text, and one for each word that the texts use."""
+    """A vector for each text, and one for each word that the texts use."""
 
     vectors: np.ndarray
     words: list[str]
     word_vectors: np.ndarray
     #: What is taken from every unit vector before two are compared.
     centre: np.ndarray
+    #: Each text's vector from `Contents.searcher`.
+    meanings: np.ndarray | None = None
+
+
+def centres(contents: Contents, index: Index) -> np.ndarray:
+    """[topics, size]: the direction of each topic's mean vector, in which every row counts."""
+    sums = [
+        topic.centre
+        or contents.copies(topic.number)[topic.members] @ index.vectors[topic.members].astype(float)
+        for topic in contents.topics
+    ]
+    return unit(np.array(sums, np.float32).reshape(len(sums), len(index.centre)))
 
 
 def pieces(text: str, marks: Iterable[Span]) -> list[tuple[str, int]]:
-    """The whole text, as typed, in pieces that are plain (0) and marked (1) by turns."""
-    cuts = [0, *(end for span in marks for end in span), len(text)]
+    """The whole text, as typed, in pieces that are plain (0) and marked (1) by turns. A mark on
+    the "n't" of "didn't" takes in the whole word."""
+    cuts = [0]
+    for start, end in marks:
+        if text[start:end].lower() in ("n't", "n’t", "nt"):
+            while start > cuts[-1] and text[start - 1].isalpha():
+                start -= 1
+        cuts += [start, end]
+    cuts.append(len(text))
     return [(text[cuts[i] : cuts[i + 1]], i % 2) for i in range(len(cuts) - 1)]

@@ -1,39 +1,51 @@
 """A pile of texts, sorted into topics, as its user sees it."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property
+from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from semattn.characters import repaired
 from semattn.errors import SemattnError
+from semattn.exploration import breakdown, codebook, drafting, frames, graph, report, sources
 from semattn.exploration import folder as saved
-from semattn.exploration import graph, report, sorting, sources
 from semattn.exploration.contents import Contents, Index
-from semattn.exploration.search import Hit, Searcher, build_index
-from semattn.inputs.columns import plain_name
-from semattn.models.folders import SHIPPED, fingerprint, locate
-from semattn.progress import announce, progress
+from semattn.exploration.revision import Revision
+from semattn.exploration.search import Hit, Searcher, check_query
+from semattn.files import user_path
+from semattn.inputs import columns, formats
+from semattn.models.config import check_device
+from semattn.models.folders import locate
+from semattn.progress import warn
 from semattn.show import terminal
-from semattn.text.parsing import tokenize
-from semattn.text.summaries import spelt_out
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+type Folder = str | os.PathLike[str]
+type Columns = Hashable | list[Hashable]
 
 
 class Exploration:
     """What `semattn.explore` returns.
 
-    `texts` has every row and column of the input, and its cluster, topic, summary and note.
-    `topics` has a row for each cluster, the largest first.
+    `texts` has every row and column of the input, and its cluster, topic, summary, note, fit and
+    second topic. `topics` has a row for each cluster, the largest first. Edits change the
+    exploration itself, and return it. Edits to the two tables are taken up by the next call.
     """
 
     def __init__(
         self, table: pd.DataFrame, contents: Contents, index: Index, device: str = "auto"
     ) -> None:
         self.contents, self._index, self._table, self._device = contents, index, table, device
-        self.texts, self.topics = _texts_table(table, contents), _topics_table(contents)
+        self._list()
 
     def __repr__(self) -> str:
         return f"<Exploration of {len(self._table):,} rows in {len(self.contents.topics)} topics>"
@@ -41,8 +53,8 @@ class Exploration:
     def search(self, query: str, top: int = 10) -> pd.DataFrame:
         """The rows of `texts` that are closest in meaning to the query, the closest first.
 
-        A text that was given several times comes once. Three columns are added: `score`, its
-        cosine with the query, `copies`, and `highlight`, with the [matching] words in brackets.
+        A text that was given several times comes once. Three columns are added: `score`, how
+        close it is to the query, `copies`, and `highlight`, with the [matching] words in brackets.
         """
         hits = self.hits(query, top)
         found = {
@@ -50,45 +62,148 @@ class Exploration:
             "copies": [hit.copies for hit in hits],
             "highlight": [terminal.marked(hit.spans) for hit in hits],
         }
-        return _extended(self._listed.iloc[[hit.row for hit in hits]], found)
+        return frames.extended(self._listed.iloc[[hit.row for hit in hits]], found)
 
     def hits(self, query: str, top: int) -> list[Hit]:
-        if not isinstance(query, str) or not 0 < len(query.strip()) <= sources.MAX_CHARACTERS:
-            raise SemattnError(f"The query needs from 1 to {sources.MAX_CHARACTERS:,} characters.")
-        if isinstance(top, bool) or not isinstance(top, int | np.integer) or top < 1:
-            raise SemattnError(f"top must be a whole number from 1, not {top!r}.")
-        return self._searcher.search(repaired(query), top)
+        check_query(query, top)
+        return self._searcher.search(query, top)
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write texts.csv, topics.csv and report.html, with what `load` needs."""
-        pages = {
-            "texts.csv": saved.spreadsheet(_cells(self._listed)),
-            "topics.csv": saved.spreadsheet(_cells(_topics_table(self.contents))),
-            "report.html": report.page(self.contents).encode(),
-        }
-        saved.save(Path(folder), self.contents, self._index, _cells(self._table), pages)
+    def rename(self, names: Mapping[int | str, str]) -> Self:
+        """New labels, by each topic's number or old label. Topics with one name are merged."""
+        if not isinstance(names, Mapping):
+            raise SemattnError('rename takes a dict, such as {3: "Delivery"}.')
+        return self._edit(lambda contents: codebook.rename(contents, dict(names.items())))
+
+    def merge(self, topics: Iterable[int | str]) -> Self:
+        """Make one topic of several. It has the number and the label of the first."""
+        wanted = list(topics) if pd.api.types.is_list_like(topics) else [topics]
+        return self._edit(lambda contents: codebook.merge(contents, wanted))
+
+    def move(self, rows: Any, to: int | str | None) -> Self:
+        """Put some rows into a topic, into a new one if `to` is a new name, or into none. `rows`
+        are labels of the index of `texts`, or a mask, or some rows of it, such as a search's."""
+        places = pd.Series(range(len(self._table)), self._table.index)
+        rows = rows.index if isinstance(rows, pd.DataFrame) else rows
+        try:
+            chosen = np.atleast_1d(places.loc[rows]).tolist()
+        except (LookupError, TypeError, ValueError, pd.errors.IndexingError) as error:
+            raise SemattnError(f"Those are not rows of texts: {error}") from None
+        return self._edit(lambda contents: codebook.move(contents, dict.fromkeys(chosen, to)))
+
+    def assign(self, source: sources.Source, column: Hashable = None, **how: Any) -> pd.DataFrame:
+        """New texts, each with the existing topic that it fits, or with none."""
+        return self.wave(source, column, **how).texts
+
+    def wave(
+        self, source: sources.Source, column: Hashable = None, by: Columns = None, **how: Any
+    ) -> "Exploration":
+        """New texts, as an exploration of their own under these topics."""
+        self._take_up()
+        table, column = sources.read(source, column, usual=self.contents.column, **how)
+        names, known = [] if by is None else _named(table, by), (self.contents, self._index)
+        contents, index = drafting.wave(table, column, _title(source), *known, self._device)
+        return Exploration(table, replace(contents, by=names), index, self._device)
+
+    def breakdown(self, column: Hashable, period: str | None = None) -> pd.DataFrame:
+        """Each topic's count and share in each group of a column, with a 95% interval. Dates go
+        by month, or by the `period`: day, week, month, quarter or year."""
+        self._take_up()
+        table = frames.with_index(self._table)
+        return breakdown.breakdown(self.contents, table[columns.named([*table], column)], period)
+
+    def chart(self, column: Hashable, period: str | None = None) -> "Figure":
+        """The largest topics' `breakdown`, as a figure."""
+        from semattn.show.shares import chart
+
+        return chart(self.breakdown(column, period))
+
+    def save(self, folder: Folder, by: Columns = None) -> None:
+        """Write texts.csv, topics.csv and report.html, with what `load` needs. The columns that
+        are named in `by` from now on get a breakdown, in the report and in breakdown.csv."""
+        saved.check_free(user_path(folder))
+        self._write(user_path(folder), by, {})
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str], device: str = "auto") -> "Exploration":
+    def load(cls, folder: Folder, device: str = "auto") -> Self:
         """Open a saved exploration. The cells of the input come back as text."""
-        contents, index, (header, *rows) = saved.load(Path(folder))
+        found = cls._opened(user_path(folder), device)
+        for name in (name for name in saved.edited(user_path(folder)) if name in saved.TABLES):
+            warn(f"{name} has edits that are not in this exploration. Run semattn revise {folder}.")
+        return found
+
+    @classmethod
+    def revise(cls, folder: Folder, by: Columns = None, encoding: str | None = None) -> Self:
+        """Take up the edits that were made to a saved exploration's CSV files, and save it."""
+        found = cls._opened(folder := user_path(folder), "auto")
+        saved.check_free(folder, taken_up=saved.TABLES)
+        changed = [name for name in saved.edited(folder) if name in saved.TABLES]
+        left = found._revised({name: _grid(folder / name, encoding) for name in changed}, False)
+        copies = {name: _unused(folder, name) for name in left}
+        found._write(folder, by, {copy: (folder / n).read_bytes() for n, copy in copies.items()})
+        for name, cells in left.items():
+            warn(f"{_not_kept(name, cells)} Your file is kept as {copies[name]}.")
+        return found
+
+    @classmethod
+    def _opened(cls, folder: Path, device: str) -> Self:
+        check_device(device)
+        contents, index, (header, *rows) = saved.load(folder)
         return cls(pd.DataFrame(rows, columns=header, dtype=object), contents, index, device)
 
-    @cached_property
-    def _listed(self) -> pd.DataFrame:
-        """`texts` as it was made, however its user has since sorted or cut it."""
-        return _texts_table(self._table, self.contents)
+    def _list(self) -> None:
+        self._listed = frames.texts_table(self._table, self.contents, self._index)
+        self.texts, self.topics = self._listed.copy(), frames.topics_table(self.contents)
+        self._topics = self.topics.copy()
+
+    def _edit(self, change: Callable[[Contents], None]) -> Self:
+        """An edit that is refused changes nothing."""
+        self._take_up()
+        change(contents := _copy(self.contents))
+        self._adopt(contents)
+        return self
+
+    def _adopt(self, contents: Contents) -> None:
+        if contents.clusters != self.contents.clusters:
+            codebook.refresh(contents, self._index)
+        self.contents = contents
+        self._list()
+
+    def _take_up(self) -> None:
+        """The edits to `texts` and `topics`, if there are any."""
+        tables = {"texts": (self.texts, self._listed), "topics": (self.topics, self._topics)}
+        grids = {
+            name: frames.cells(now) for name, (now, was) in tables.items() if not now.equals(was)
+        }
+        for name, cells in self._revised(grids, views=True).items() if grids else ():
+            warn(_not_kept(name, cells))
+
+    def _revised(self, grids: dict[str, list[list[str]]], views: bool) -> dict[str, list[str]]:
+        revision = Revision(_copy(self.contents), self._table.copy(), views)
+        for name, grid in grids.items():
+            if name.startswith("topics"):
+                revision.topics(grid, name)
+            else:
+                revision.texts(grid, frames.cells(self._listed), name)
+        revision.apply()
+        self._table = revision.table
+        self._adopt(revision.contents)
+        return revision.left
+
+    def _write(self, folder: Path, by: Columns, pages: dict[str, bytes]) -> None:
+        self._take_up()
+        names = self.contents.by if by is None else _named(self._table, by)
+        shares = {name: self.breakdown(name) for name in names}
+        self.contents.by = names
+        tables = {"texts.csv": self._listed, "topics.csv": frames.topics_table(self.contents)}
+        if shares or (folder / "breakdown.csv").exists():
+            tables["breakdown.csv"] = breakdown.joined(shares)
+        pages = pages | {name: saved.spreadsheet(frames.cells(t)) for name, t in tables.items()}
+        pages["report.html"] = report.page(self.contents, shares).encode()
+        saved.save(folder, self.contents, self._index, frames.cells(self._table), pages)
 
     @cached_property
     def _searcher(self) -> Searcher:
-        contents, index = self.contents, self._index
-        from semattn.inference import load  # It imports torch, which opening can do without.
-
-        model = load(contents.model, self._device)
-        if fingerprint(contents.model) != contents.weights:
-            announce(f"{contents.model} has changed, so the texts are encoded again.")
-            index = build_index(model, contents.texts, [index.words])
-        return Searcher(model, contents, index)
+        return Searcher(self.contents, self._index, self._device)
 
 
 def explore(
@@ -97,93 +212,62 @@ def explore(
     clusters: int | None = None,
     model: str | Path = "minilm",
     device: str = "auto",
+    *,
+    by: Columns = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    header: int | str | None = None,
 ) -> Exploration:
     """Sort texts into topics, and summarise each. The same texts always give the same topics.
 
-    `source` is the path of a CSV, TSV, xlsx, JSON Lines or text file, or a list, Series or
-    DataFrame. If `column` or `clusters` is left out, it is chosen, and the choice is reported.
+    `source` is the path of a file, or a list, Series or DataFrame. If `column` or `clusters` is
+    left out, it is chosen, and the choice is reported. `by` is as for `Exploration.save`. The
+    last three settle how to read a file: `header` is a row's number from 1, or "none".
     """
     graph.check_count(clusters, graph.MOST)
-    place = locate(model)
-    table, column = sources.read(source, column)
-    typed = [sources.as_text(value) for value in table[column]]
-    texts = sorted({text for text in typed if text.strip()})  # The rows' order changes nothing.
-    graph.check_count(clusters, len(sorting.same_answers(texts)[0]))
-    row_of = {text: i for i, text in enumerate(texts)}
-    rows = [row_of.get(text, -1) for text in typed]
-    copies = np.bincount([row for row in rows if row >= 0])
-
-    announce(f"Exploring {copies.sum():,} texts, of which {len(texts):,} are distinct.")
-    from semattn.inference import load
-
-    scorer = load(model, device)
-    words = [tokenize(text) for text in progress(texts, "Reading words")]
-    index = build_index(scorer, texts, [[word.text for word in text] for text in words])
-    topics = sorting.topics(scorer, texts, words, index, copies, clusters)
-    if clusters is None:
-        announce(f"Chose {len(topics)} clusters. For broader or finer topics, ask for a number.")
-    contents = Contents(
-        model=place.name if place.parent == SHIPPED else str(place.resolve()),
-        weights=fingerprint(model),
-        texts=texts,
-        marks=sorting.summaries(scorer, texts, words, index),
-        rows=rows,
-        topics=topics,
-        title=repaired(Path(source).name) if isinstance(source, str | os.PathLike) else "",
-        column=sources.as_text(column),
-    )
-    return Exploration(table, contents, index, device)
+    check_device(device)
+    locate(model)
+    table, column = sources.read(source, column, encoding=encoding, sheet=sheet, header=header)
+    names = [] if by is None else _named(table, by)
+    contents, index = drafting.draft(table, column, _title(source), clusters, model, device)
+    return Exploration(table, replace(contents, by=names), index, device)
 
 
-def _extended(table: pd.DataFrame, added: dict[str, object]) -> pd.DataFrame:
-    """Our columns, after the user's. Where a name is taken, ours gives way."""
-    table = table.copy()
-    for name, values in added.items():
-        while name in map(plain_name, table.columns):
-            name = f"semattn_{name}"
-        table[name] = values
-    return table
+def _title(source: sources.Source) -> str:
+    return repaired(Path(source).name) if isinstance(source, str | os.PathLike) else ""
 
 
-def _texts_table(table: pd.DataFrame, contents: Contents) -> pd.DataFrame:
-    cluster = {i: n for n, topic in enumerate(contents.topics, 1) for i in topic.members}
-    summaries = [
-        " ".join(spelt_out(text[start:end]) for start, end in marks)
-        for text, marks in zip(contents.texts, contents.marks, strict=True)
+def _named(table: pd.DataFrame, by: Columns) -> list[str]:
+    """The columns to break down by. One that makes no groups is refused here, before any work."""
+    table = frames.with_index(table)
+    found = [
+        columns.named([*table], each) for each in (by if isinstance(by, list | tuple) else [by])
     ]
-    notes = ["" if words else "no words to summarise" for words in summaries]
-    rows = contents.rows
-    added: dict[str, object] = {
-        "cluster": pd.array([cluster.get(i) for i in rows], dtype="Int64"),
-        "topic": [contents.topics[cluster[i] - 1].label if i >= 0 else "" for i in rows],
-        "summary": [summaries[i] if i >= 0 else "" for i in rows],
-        "note": [notes[i] if i >= 0 else "blank" for i in rows],
-    }
-    return _extended(table, added)
+    for name in found:
+        breakdown.groups(table[name], None)
+    return [sources.as_text(name) for name in dict.fromkeys(found)]
 
 
-def _topics_table(contents: Contents) -> pd.DataFrame:
-    total = sum(topic.size for topic in contents.topics)
-    rows = []
-    for number, topic in enumerate(contents.topics, 1):
-        near = [contents.texts[i] for i in topic.members[:50]]
-        typical = [*(near[i] for i in sorting.same_answers(near)[0]), "", ""]
-        rows.append(
-            {
-                "cluster": number,
-                "topic": topic.label,
-                "size": topic.size,
-                "share": round(topic.size / total, 4),
-                "keywords": ", ".join(topic.keywords),
-                **{f"example_{n}": text for n, text in enumerate(typical[:3], 1)},
-            }
-        )
-    return pd.DataFrame(rows)
+def _copy(contents: Contents) -> Contents:
+    """Edits replace its lists and change its topics, so only those need copying."""
+    return replace(contents, topics=deepcopy(contents.topics))
 
 
-def _cells(table: pd.DataFrame) -> list[list[str]]:
-    """The header and the rows as text. An index that has a name is a column too."""
-    if any(name is not None and name not in table.columns for name in table.index.names):
-        table = table.reset_index(allow_duplicates=True)
-    rows = [table.columns, *table.itertuples(index=False, name=None)]
-    return [[sources.as_text(value) for value in row] for row in rows]
+def _grid(path: Path, encoding: str | None) -> list[list[str]]:
+    try:
+        rows = next(iter(formats.sheets(path, encoding, "")[0].values()))
+    except Exception as error:  # Each format's library has errors of its own.
+        raise SemattnError(f"Cannot read {path}: {error}.") from None
+    return [cells for cells in rows.values() if "".join(cells).strip()]
+
+
+def _unused(folder: Path, name: str) -> str:
+    options = (name.replace(".", f".edited{n or ''}.") for n in count())
+    return next(option for option in options if not (folder / option).exists())
+
+
+def _not_kept(name: str, cells: list[str]) -> str:
+    return (
+        f"Topics, clusters and new columns are taken from {name}, but {len(cells):,} other "
+        f"changed cells are not: {'; '.join(cells[:3])}{' and more' * (len(cells) > 3)}."
+    )

@@ -1,77 +1,133 @@
-"""Keywords and a short label for each cluster."""
+"""Keywords and a short label for each topic."""
 
-from collections import Counter
+import html
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import permutations
 from math import log
 
 import numpy as np
 
-from semattn.progress import progress
+from semattn.characters import UNSPACED
+from semattn.exploration.terms import DENIALS, Term
 from semattn.text.joint import Encoder
-from semattn.text.parsing import Word
-from semattn.text.resources import NEGATIONS
-from semattn.text.summaries import is_content, term
 from semattn.text.vectors import unit
 
 KEYWORDS, CANDIDATES, LABEL_WORDS = 8, 10, 5
-#: A label takes a second phrase only if that raises its cosine with the cluster by this much.
-WORTH_ADDING = 0.02
+#: A phrase may name a topic only if this share of its texts use it.
+SUPPORT = 0.1
+#: A label's worth is its cosine with its topic, less RIVAL times that with the nearest other,
+#: plus COVERAGE times the share of texts with one of its phrases. One more must add WORTH_ADDING.
+RIVAL, COVERAGE, WORTH_ADDING = 0.5, 0.2, 0.02
 PARTICLES = "up", "down", "out", "off"
-type Phrase = tuple[str, ...]
-#: The words of each of a cluster's texts, and how many rows hold it.
-type Members = Sequence[tuple[Sequence[Word], int]]
 
 
-def phrases(words: Sequence[str]) -> Iterator[Phrase]:
-    """Runs of up to three words that start and end on a content word. A run keeps the negation
-    before it, and the particle after it, as in "not top up"."""
-    terms, content = [*map(term, words), ""], [is_content(word) for word in words]
-    for i in (i for i, flag in enumerate(content) if flag and terms[i - 1] not in NEGATIONS):
-        for j in range(i, min(i + 3, len(words))):
-            if not (content[j] or terms[j].isalpha()):
+@dataclass
+class Phrase:
+    """All the inflections of one, with the rows of a topic that use any."""
+
+    stems: tuple[str, ...]
+    shown: str
+    texts: frozenset[int]
+    share: float
+
+    @property
+    def is_keyword(self) -> bool:
+        return sum(stem not in DENIALS and stem not in PARTICLES for stem in self.stems) == 1
+
+
+def phrases(terms: Sequence[Term]) -> Iterator[tuple[tuple[str, ...], str]]:
+    """The stems and the wording of each run of up to three words that starts and ends on a content
+    word. A run keeps the negation before it, and the particle after it, as in "not top up"."""
+    shown = [*(term.shown for term in terms), ""]
+    for i in (i for i, term in enumerate(terms) if term.stem and shown[i - 1] not in DENIALS):
+        for j in range(i, min(i + 3, len(terms))):
+            if not (terms[j].stem or (shown[j].isalpha() and shown[j] not in ("rt", "amp"))):
                 break
-            if content[j] and terms[j] not in NEGATIONS:
-                yield tuple(terms[i : j + 1 + (terms[j + 1] in PARTICLES)])
+            if terms[j].stem and shown[j] not in DENIALS:
+                particle = [shown[j + 1]] * (shown[j + 1] in PARTICLES)
+                stems = [term.stem for term in terms[i : j + 1] if term.stem]
+                yield (*stems, *particle), " ".join(shown[i : j + 1] + particle)
 
 
-def is_keyword(phrase: Phrase) -> bool:
-    return sum(word not in NEGATIONS and word not in PARTICLES for word in phrase) == 1
-
-
-def distinctive(clusters: Sequence[Members]) -> list[list[Phrase]]:
-    """Each cluster's phrases, best first: the count of rows that hold one, times its IDF."""
-    counts = [Counter[Phrase]() for _ in clusters]
-    for each, members in zip(counts, progress(clusters, "Naming topics"), strict=True):
-        for words, copies in members:
-            each.update(list(set(phrases([word.text for word in words]))) * copies)
-    everywhere = Counter[Phrase]()
-    total = sum(copies for members in clusters for _, copies in members)
-    for each in counts:
-        everywhere.update(each)
-    ranked = []
-    for each in counts:
-        least = min(2, max(each.values(), default=0))
-        worth = {p: n * log(1 + total / everywhere[p]) for p, n in each.items() if n >= least}
-        ranked.append([p for _, p in sorted((-value, p) for p, value in worth.items())])
+def distinctive(
+    terms: Sequence[Sequence[Term]], topics: Sequence[dict[int, int]]
+) -> list[list[Phrase]]:
+    """Each topic's phrases, best first: the count of rows that hold one, times its IDF. A topic
+    is given as how many of its rows hold each text."""
+    found, everywhere = [], Counter[tuple[str, ...]]()
+    for copies in topics:
+        users, wordings = defaultdict(set), Counter[tuple[tuple[str, ...], str]]()
+        for i, count in copies.items():
+            for stems, shown in phrases(terms[i]):
+                users[stems].add(i)
+                wordings[stems, shown] += count
+        usual = dict(sorted(wordings, key=lambda w: (wordings[w], -len(w[1]), w[1])))
+        rows = {stems: sum(map(copies.__getitem__, own)) for stems, own in users.items()}
+        everywhere.update(rows)
+        found.append((rows, usual, users, sum(copies.values())))
+    total, ranked = sum(size for *_, size in found), []
+    for rows, usual, users, size in found:
+        least = min(2, max(rows.values(), default=0))
+        worth = {s: n * log(1 + total / everywhere[s]) for s, n in rows.items() if n >= least}
+        best = sorted(worth, key=lambda stems: (-worth[stems], stems))
+        ranked.append(
+            [Phrase(s, _tight(usual[s]), frozenset(users[s]), rows[s] / size) for s in best]
+        )
     return ranked
 
 
-def label(candidates: dict[Phrase, np.ndarray], centre: np.ndarray, taken: set[str]) -> str:
-    """The one or two phrases that come closest to the centre, and are no other cluster's label."""
-    stems = {phrase: {word[:4] for word in phrase} for phrase in candidates}
-    close = {phrase: float(vector @ centre) for phrase, vector in candidates.items()}
-    options = {" ".join(phrase): score for phrase, score in close.items()}
-    for a, b in permutations(candidates, 2):
-        if close[a] > close[b] and len(a + b) <= LABEL_WORDS and not stems[a] & stems[b]:
-            both = float(unit(candidates[a] + candidates[b]) @ centre)
-            options[f"{' '.join(a)}, {' '.join(b)}"] = both - WORTH_ADDING
-    return max(sorted(options.keys() - taken), key=options.__getitem__, default="")
+def _tight(words: str) -> str:
+    return re.sub(f"(?<={UNSPACED}) (?={UNSPACED})", "", words)
+
+
+def keywords(ranked: Sequence[Phrase]) -> list[str]:
+    return [phrase.shown for phrase in ranked if phrase.is_keyword][:KEYWORDS]
+
+
+def shortlist(ranked: Sequence[Phrase]) -> list[Phrase]:
+    least = min(SUPPORT, max((phrase.share for phrase in ranked), default=0))
+    common = [phrase for phrase in ranked if phrase.share >= least]
+    single, longer = ([p for p in common if p.is_keyword == flag] for flag in (True, False))
+    return single[:CANDIDATES] + longer[:CANDIDATES]
+
+
+def label(
+    options: Sequence[Phrase], vectors: np.ndarray, centres: np.ndarray, own: int, taken: set[str]
+) -> str:
+    """Phrases are added while they help to tell the topic's texts from all the others."""
+    users = len(frozenset().union(*(phrase.texts for phrase in options)))
+
+    def name(chosen: list[int]) -> str:
+        return ", ".join(options[i].shown for i in chosen)
+
+    def worth(chosen: list[int]) -> float:
+        cosines = centres @ unit(vectors[chosen].sum(axis=0))
+        covered = len(frozenset().union(*(options[i].texts for i in chosen))) / users
+        rival = np.delete(cosines, own).max(initial=0)
+        return float(cosines[own] - RIVAL * rival + COVERAGE * covered - WORTH_ADDING * len(chosen))
+
+    def fits(chosen: list[int]) -> bool:
+        stems = [stem for i in chosen for stem in options[i].stems]
+        letters = ["".join(options[i].stems) for i in chosen]  # "top up" is "top-up" too.
+        repeats = len(stems) > len({*stems}) or any(a in b for a, b in permutations(letters, 2))
+        return not repeats and len(name(chosen).split()) <= LABEL_WORDS
+
+    tried, beam = [], [list[int]()]
+    for _ in range(3):
+        grown = [[*chosen, i] for chosen in beam for i in range(len(options))]
+        tried += (best := sorted(filter(fits, grown), key=worth, reverse=True))
+        beam = best[:3]
+    others = [{*each.split(", ")} for each in taken]
+    fresh = [chosen for chosen in tried if {*name(chosen).split(", ")} not in others]
+    return name(max(fresh, key=worth, default=[]))
 
 
 def quoted(text: str, taken: set[str]) -> str:
     """An example stands in for a label."""
-    line = " ".join(text.split())
+    line = " ".join(re.sub(r"(https?:|www\.|@)\S+", "", html.unescape(text)).split()) or "…"
     name = stem = f"“{line if len(line) <= 40 else f'{line[:39]}…'}”"
     copy = 1
     while name in taken:
@@ -80,24 +136,16 @@ def quoted(text: str, taken: set[str]) -> str:
     return name
 
 
-def name_clusters(
-    clusters: Sequence[Members],
+def name_topics(
+    ranked: Sequence[Sequence[Phrase]],
     examples: Sequence[str],
     centres: np.ndarray,
     encode: Encoder,
-) -> list[tuple[str, list[str]]]:
-    """A label and keywords for each cluster."""
-    ranked = distinctive(clusters)
-    shortlists = [
-        [p for p in each if len(p) == 1][:CANDIDATES] + [p for p in each if p[1:]][:CANDIDATES]
-        for each in ranked
-    ]
-    wanted = sorted({phrase for each in shortlists for phrase in each})
-    vectors = dict(zip(wanted, unit(encode([" ".join(p) for p in wanted])), strict=True))
-    named, taken = [], set[str]()
-    for each, shortlist, example, centre in zip(ranked, shortlists, examples, centres, strict=True):
-        name = label({p: vectors[p] for p in shortlist}, centre, taken) or quoted(example, taken)
-        taken.add(name)
-        keywords = [phrase for phrase in each if is_keyword(phrase)]
-        named.append((name, [" ".join(p) for p in keywords[:KEYWORDS]]))
-    return named
+) -> list[str]:
+    shortlists = [shortlist(each) for each in ranked]
+    wanted = sorted({phrase.shown for each in shortlists for phrase in each})
+    vectors, names = dict(zip(wanted, unit(encode(wanted)), strict=True)), dict[str, None]()
+    for own, (options, example) in enumerate(zip(shortlists, examples, strict=True)):
+        table = np.array([vectors[phrase.shown] for phrase in options])
+        names[label(options, table, centres, own, {*names}) or quoted(example, {*names})] = None
+    return list(names)

@@ -9,10 +9,17 @@ from semattn.show.terminal import marked
 
 
 def topics_text(contents: Contents, most: int = 10) -> str:
-    lines = [f"{topic.size:>7,}  {printable(topic.label)}" for topic in contents.topics[:most]]
+    shown = [f"{t.number:>7} {t.size:>7,}  {printable(t.label)}" for t in contents.topics[:most]]
     if len(contents.topics) > most:
-        lines.append(f"{'':>7}  and {len(contents.topics) - most} more")
-    return "\n".join([f"{'Texts':>7}  Topic", *lines])
+        shown.append(f"{'':>15}  and {len(contents.topics) - most} more")
+    apart = [
+        contents.empty[i]
+        for i, n in zip(contents.rows, contents.clusters, strict=True)
+        if i >= 0 and not n
+    ]
+    counts = {"(fit no topic)": apart.count(False), "(empty answers)": apart.count(True)}
+    shown += [f"{'':>7} {count:>7,}  {name}" for name, count in counts.items() if count]
+    return "\n".join(["Cluster   Texts  Topic", *shown])
 
 
 def hits_text(hits: Iterable[Hit], colour: bool = False) -> str:

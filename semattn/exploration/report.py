@@ -1,30 +1,54 @@
 """An exploration as one web page that needs no network."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 
+import pandas as pd
+
+from semattn.exploration import frames
 from semattn.exploration.bubbles import HEIGHT, WIDTH
 from semattn.exploration.contents import Contents, pieces
 
 
-def page(contents: Contents) -> str:
-    """The texts travel as JSON, and the page sets them as text, never as markup."""
-    first_rows, copies = contents.first_rows().tolist(), contents.copies().tolist()
+def page(contents: Contents, breakdowns: dict[str, pd.DataFrame]) -> str:
+    """The texts travel as JSON, and the page sets them as text, never as markup. Of the user's
+    other columns it holds only the counts in `breakdowns`."""
+    rows: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for row, key in enumerate(zip(contents.clusters, contents.rows, strict=True), 2):
+        rows[key].append(row)
 
-    def entry(i: int) -> list[object]:
-        parts = [text for text, _ in pieces(contents.texts[i], contents.marks[i])]
-        return [first_rows[i] + 2, copies[i], *parts]
+    def entries(cluster: int, texts: list[int]) -> list[list[object]]:
+        return [
+            [rows[cluster, i][0], len(rows[cluster, i]), contents.seconds[i]]
+            + [text for text, _ in pieces(contents.texts[i], contents.marks[i])]
+            for i in texts
+        ]
 
+    shown = "number", "label", "size", "keywords", "circle"
+    topics = [
+        {name: getattr(topic, name) for name in shown}
+        | {"texts": entries(topic.number, topic.members)}
+        for topic in contents.topics
+    ]
+    apart = [i for cluster, i in rows if not cluster and i >= 0]
+    for number, label, empty in (0, "Fit no topic", False), (-1, "Empty answers", True):
+        if own := [i for i in apart if contents.empty[i] == empty]:
+            topics.append(
+                {"number": number, "label": label, "keywords": [], "texts": entries(0, own)}
+            )
+    counts = ["cluster", "group", "count", "total", "low", "high"]
     data = {
         "title": contents.title,
         "column": contents.column,
         "model": Path(contents.model).name,
+        "answered": frames.answered(contents),
         "blank": contents.rows.count(-1),
         "page": [WIDTH, HEIGHT],
-        "topics": [
-            {name: value for name, value in vars(topic).items() if name != "members"}
-            | {"texts": [entry(i) for i in topic.members]}
-            for topic in contents.topics
+        "topics": topics,
+        "breakdowns": [
+            [name, table.fillna({"cluster": 0}).round(4)[counts].to_dict("split")["data"]]
+            for name, table in breakdowns.items()
         ],
     }
     payload = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")

@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import torch
 
 from semattn.inference import Model
 from semattn.text.parsing import parse, tokenize
 from semattn.text.summaries import term
 from semattn.text.trees import depths
 from semattn.text.vectors import unit
-from semattn.training import predict
+from semattn.text.words import split
 
 
 class Probe:
@@ -23,8 +22,7 @@ class Probe:
         self.model, self.lefts = model, lefts
         self.seen = model.attend(lefts)
         self.words = [[word.text for word in text.words] for text in self.seen]
-        self.rights = predict.encode(model.network, model.reader.read(rights).texts)
-        self.features = model.features(lefts, rights)
+        self.rights, self.features = model.encode(rights), model.features(lefts, rights)
         self.whole = self.scores(range(len(lefts)), [range(len(words)) for words in self.words])
 
     def scores(self, pairs: Iterable[int], kept: Sequence[Iterable[int]]) -> np.ndarray:
@@ -35,17 +33,21 @@ class Probe:
             " ".join(self.words[row][i] for i in sorted(own))
             for row, own in zip(rows, kept, strict=True)
         ]
-        vectors = torch.cat(
-            [self.rights, predict.encode(model.network, model.reader.read(texts).texts)]
-        )
+        vectors = np.concatenate([self.rights, model.engine.encode(texts)])
         features = None if self.features is None else self.features[rows]
-        left = len(self.rights) + np.arange(len(rows))
-        scores = predict.score(model.network, vectors, left, rows, features)
+        scores = model.engine.score(
+            vectors, len(self.rights) + np.arange(len(rows)), rows, features
+        )
         return model.to_unit(scores, clip=not model.is_cosine)  # Clipping would hide a change.
 
 
 def attention(probe: Probe) -> list[np.ndarray]:
     return [text.weights for text in probe.seen]
+
+
+def lengths(probe: Probe) -> list[np.ndarray]:
+    """Each weight, times the length of the state that it weighs."""
+    return [text.weights for text in probe.model.attend(probe.lefts, by_length=True)]
 
 
 def chance(probe: Probe, seed: int = 0) -> list[np.ndarray]:
@@ -54,7 +56,8 @@ def chance(probe: Probe, seed: int = 0) -> list[np.ndarray]:
 
 
 def idf(probe: Probe, corpus: Sequence[str]) -> list[np.ndarray]:
-    counts = Counter(word for text in corpus for word in {w.text.lower() for w in tokenize(text)})
+    words_of = split if probe.model.is_transformer else tokenize
+    counts = Counter(word for text in corpus for word in {w.text.lower() for w in words_of(text)})
     return [
         np.array([math.log(len(corpus) / (1 + counts[w.lower()])) for w in words])
         for words in probe.words
@@ -70,27 +73,27 @@ def last_words(probe: Probe) -> list[np.ndarray]:
 
 
 def nearest_the_root(probe: Probe) -> list[np.ndarray]:
-    return [-np.array(depths(tree.heads), float) for tree in parse(probe.lefts)]
+    trees = parse(probe.lefts, [text.words for text in probe.seen])
+    return [-np.array(depths(tree.heads), float) for tree in trees]
 
 
 def gradient(probe: Probe) -> list[np.ndarray]:
     """The length of the score's gradient with respect to each word's input vector."""
+    import torch
+
+    from semattn.training import predict
+
     network, found = probe.model.network.eval(), {}
     reading = probe.model.reader.read(probe.lefts, share=False)
     for rows in predict.by_length(reading.texts.lengths):
         rows = np.sort(rows)  # Input rows follow the order of the texts.
         batch = reading.texts.batch(rows, network.device)
         inputs = network.encoder.embed(batch).detach().requires_grad_()
-        features = (
-            None
-            if probe.features is None
-            else torch.from_numpy(probe.features[rows]).to(network.device)
-        )
-        total = network.score(
-            network(batch, inputs)[0], probe.rights[rows.tolist()], features
-        ).sum()
-        lengths = batch.pad(torch.autograd.grad(total, inputs)[0].norm(dim=1, keepdim=True))
-        for row, values in zip(rows, lengths[..., 0].cpu().numpy(), strict=True):
+        given = [each[rows] for each in (probe.rights, probe.features) if each is not None]
+        placed = [torch.from_numpy(each).to(network.device) for each in given]
+        total = network.score(network(batch, inputs)[0], *placed).sum()
+        slopes = batch.pad(torch.autograd.grad(total, inputs)[0].norm(dim=1, keepdim=True))
+        for row, values in zip(rows, slopes[..., 0].cpu().numpy(), strict=True):
             found[row] = reading.per_word(row, values)
     return [found[row] for row in range(len(found))]
 
@@ -117,5 +120,5 @@ def own_vector(probe: Probe) -> list[np.ndarray]:
 
 def share(probe: Probe) -> list[np.ndarray]:
     """What each word adds to the pair's cosine: a row of the alignment, summed."""
-    rights = unit(probe.rights.cpu().numpy())
+    rights = unit(probe.rights)
     return [probe.model.shares(left) @ v for left, v in zip(probe.lefts, rights, strict=True)]

@@ -1,22 +1,29 @@
 """Search by meaning. Only the query is encoded: the texts and their words have their vectors."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from semattn.characters import repaired
 from semattn.errors import SemattnError
 from semattn.exploration.contents import Contents, Index, pieces
+from semattn.inference import Model, load
+from semattn.models.folders import fingerprint
+from semattn.progress import announce
 from semattn.text.joint import word_vectors
-from semattn.text.parsing import tokenize
+from semattn.text.resources import NEGATIONS
 from semattn.text.summaries import is_content, term
 from semattn.text.vectors import unit
-
-if TYPE_CHECKING:
-    from semattn.inference import Model
+from semattn.text.words import split
 
 #: A word matches if its cosine with the query, or with a word of it, reaches this.
 MATCH = 0.55
+#: The longest text, in characters. A cell of Excel holds only a little more.
+MAX_CHARACTERS = 32_000
+#: The model that searches in place of one that makes the topics, because it hears "not". It stays
+#: close to the other on plain text, so their vectors for that can be compared.
+SEARCHERS = {"minilm": "faithful"}
 
 
 class Hit(NamedTuple):
@@ -26,33 +33,75 @@ class Hit(NamedTuple):
     spans: list[tuple[str, int]]
 
 
-def build_index(model: "Model", texts: Sequence[str], words: Sequence[Sequence[str]]) -> Index:
+def build_index(
+    model: Model,
+    texts: Sequence[str],
+    words: Sequence[Sequence[str]],
+    centre: np.ndarray | None = None,
+) -> Index:
     """Vectors are kept in half precision, which halves the saved file."""
     vectors, own = unit(model.encode(texts)), word_vectors(words, model.encode)
     if not vectors.shape[1]:
         raise SemattnError("This model has no encoder, so it gives texts no vectors.")
-    # A pair head never taught its vectors to spread out, so they share a large common part.
-    centre = vectors.mean(axis=0) * (not model.is_cosine and len(texts) > 1)
+    if centre is None:  # A pair head never taught its vectors to spread out: they share much.
+        centre = vectors.mean(axis=0) * (not model.is_cosine and len(texts) > 1)
     table = np.array(list(own.values()), np.float32).reshape(len(own), len(centre))
     halves = [unit(each - centre).astype(np.float16) for each in (vectors, table)]
     return Index(halves[0], list(own), halves[1], centre)
 
 
-def encode(model: "Model", index: Index, texts: Sequence[str]) -> np.ndarray:
+def encode(model: Model, index: Index, texts: Sequence[str]) -> np.ndarray:
     return unit(unit(model.encode(texts)) - index.centre)
 
 
+def meanings(model: Model, texts: Sequence[str]) -> np.ndarray:
+    return unit(model.encode(texts)).astype(np.float16)
+
+
+def own_model(contents: Contents, index: Index, device: str) -> tuple[Model, Index]:
+    """The model that made the topics, and an index that it can be compared with."""
+    model = load(contents.model, device)
+    if fingerprint(contents.model) != contents.weights:
+        announce(f"{contents.model} has changed, so the texts are encoded again.")
+        index = build_index(model, contents.texts, [index.words])
+    return model, index
+
+
+def check_query(query: object, top: object) -> None:
+    if not isinstance(query, str) or not 0 < len(query.strip()) <= MAX_CHARACTERS:
+        raise SemattnError(f"The query needs from 1 to {MAX_CHARACTERS:,} characters.")
+    if isinstance(top, bool) or not isinstance(top, int | np.integer) or top < 1:
+        raise SemattnError(f"top must be a whole number from 1, not {top!r}.")
+
+
 class Searcher:
-    def __init__(self, model: "Model", contents: Contents, index: Index) -> None:
-        self.model, self.contents, self.index = model, contents, index
-        self.vectors = index.vectors.astype(np.float32)
+    def __init__(self, contents: Contents, index: Index, device: str) -> None:
+        self.subjects: np.ndarray | None = None
+        if contents.searcher and index.meanings is not None:
+            (name, weights), vectors = contents.searcher, index.meanings
+            self.model, self.subjects = load(name, device), index.vectors.astype(np.float32)
+            if fingerprint(name) != weights:
+                announce(f"{name} has changed, so the texts are encoded again.")
+                vectors = meanings(self.model, contents.texts)
+        else:
+            self.model, index = own_model(contents, index, device)
+            vectors = index.vectors
+        self.contents, self.index, self.vectors = contents, index, vectors.astype(np.float32)
         self.row_of = {word: row for row, word in enumerate(index.words)}
         self.first_rows, self.copies = contents.first_rows(), contents.copies()
 
     def search(self, query: str, top: int) -> list[Hit]:
-        terms = sorted({term(word.text) for word in tokenize(query) if is_content(word.text)})
-        probes = encode(self.model, self.index, [query, *terms])
+        query = repaired(query)
+        words = [word.text for word in split(query)]
+        terms = sorted({term(word) for word in words if is_content(word)})
+        subject = " ".join(word for word in words if word.lower() not in NEGATIONS)
+        subject = subject if subject and NEGATIONS & {*terms} else query
+        about, *rest = encode(self.model, self.index, [subject, query, *terms])
+        probes = np.array(rest)
         scores = self.vectors @ probes[0]
+        if self.subjects is not None:  # A hit must be on the query's subject, and on its side.
+            opposed = (self.vectors @ about - scores).clip(min=0)
+            scores = np.minimum(scores, self.subjects @ about) - opposed
         best = np.argpartition(-scores, min(top, len(scores)) - 1)[:top]
         return [
             Hit(
@@ -66,7 +115,7 @@ class Searcher:
 
     def highlight(self, text: str, probes: np.ndarray) -> list[tuple[str, int]]:
         """Mark the words that match, or else the one that comes closest."""
-        words = [word for word in tokenize(text) if term(word.text) in self.row_of]
+        words = [word for word in split(text) if term(word.text) in self.row_of]
         own = self.index.word_vectors[[self.row_of[term(word.text)] for word in words]]
         closeness = (own @ probes.T).max(axis=1)
         least = min(MATCH, closeness.max(initial=-1))

@@ -1,75 +1,61 @@
-"""From distinct texts to their summaries and their topics."""
+"""From distinct texts to their summaries and their first topics."""
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from semattn.exploration import bubbles, graph, labels, search
-from semattn.exploration.contents import Index, Span, Topic
+from semattn.exploration import codebook, graph, labels, opinions, search
+from semattn.exploration.answers import same_answers
+from semattn.exploration.contents import Contents, Index, Span, Topic, centres
+from semattn.exploration.terms import Term
+from semattn.inference import Model
 from semattn.progress import progress
 from semattn.text.joint import by_sum
-from semattn.text.parsing import Word
 from semattn.text.summaries import best_places
-from semattn.text.vectors import unit
-
-if TYPE_CHECKING:
-    from semattn.inference import Model
 
 
-def same_answers(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Texts that differ only in case, spacing or a last stop are one answer, and one node of the
-    graph. Returns the first text of each answer, and the answer of each text."""
-    keys = [" ".join(text.casefold().split()).rstrip(".! ") or text for text in texts]
-    place = {key: n for n, key in enumerate(dict.fromkeys(keys))}
-    answers = np.array([place[key] for key in keys])
-    return np.unique(answers, return_index=True)[1], answers
+def content_words(terms: Sequence[Sequence[Term]]) -> list[list[str]]:
+    """Each text's words, with a blank for any that no summary may hold."""
+    return [[t.word.text if t.stem or t.shown.isdecimal() else "" for t in own] for own in terms]
 
 
 def summaries(
-    model: "Model", texts: Sequence[str], words: Sequence[Sequence[Word]], index: Index
+    model: Model, texts: Sequence[str], terms: Sequence[Sequence[Term]], index: Index
 ) -> list[list[Span]]:
     """A transformer's words are chosen by their summed vectors. To encode rival summaries too, as
     `Model.summarize` does, would take three times as long."""
-    typed = [[word.text for word in text] for text in words]
-    if model.kind.joint_summaries:
-        own = dict(zip(index.words, index.word_vectors.astype(np.float32), strict=True))
-        pairs = progress(zip(typed, index.vectors, strict=True), "Summaries", len(texts))
-        places = [by_sum(text, vector.astype(np.float32), own, 3)[0] for text, vector in pairs]
-    else:
-        seen = model.attend(texts)
-        places = [best_places(t, each.weights, 3) for t, each in zip(typed, seen, strict=True)]
-    return [[text[i][1:] for i in chosen] for text, chosen in zip(words, places, strict=True)]
-
-
-def topics(
-    model: "Model",
-    texts: Sequence[str],
-    words: Sequence[Sequence[Word]],
-    index: Index,
-    copies: np.ndarray,
-    count: int | None,
-) -> list[Topic]:
-    first, answers = same_answers(texts)
-    found = graph.cluster(index.vectors[first], count)[answers]
-    groups, centres = [], []
-    for number in np.argsort(-np.bincount(found, copies), kind="stable"):
-        members = np.flatnonzero(found == number)
-        vectors = index.vectors[members].astype(np.float32)
-        centres.append(copies[members] @ vectors / copies[members].sum())
-        groups.append(members[np.argsort(-vectors @ centres[-1], kind="stable")])
-    sizes, middles = np.array([copies[group].sum() for group in groups]), np.array(centres)
-    names = labels.name_clusters(
-        [[(words[i], int(copies[i])) for i in group] for group in groups],
-        [texts[group[0]] for group in groups],
-        unit(middles),
-        partial(search.encode, model, index),
-    )
-    circles = bubbles.circles(unit(middles - middles.mean(axis=0)), sizes).tolist()
+    if not model.is_transformer:
+        return [
+            [seen.words[i][1:] for i in best_places([w.text for w in seen.words], seen.weights, 3)]
+            for seen in model.attend(texts)
+        ]
+    own = dict(zip(index.words, index.word_vectors.astype(np.float32), strict=True))
+    each = zip(terms, content_words(terms), index.vectors, strict=True)
     return [
-        Topic(label, int(size), keywords, group.tolist(), circle)
-        for (label, keywords), size, group, circle in zip(
-            names, sizes, groups, circles, strict=True
-        )
+        [found[i].word[1:] for i in by_sum(words, vector.astype(np.float32), own, 3)[0]]
+        for found, words, vector in progress(each, "Summaries", len(texts))
     ]
+
+
+def sort(
+    model: Model, contents: Contents, terms: list[list[Term]], index: Index, count: int | None
+) -> None:
+    """Give the rows their clusters, and the clusters their topics."""
+    encode, said = partial(search.encode, model, index), np.flatnonzero(~np.array(contents.empty))
+    first, answers = same_answers([contents.texts[i] for i in said])
+    nodes = said[first]
+    found = graph.cluster(index.vectors[nodes], count)
+    if count is None and model.is_transformer and index.words:
+        moods = opinions.bare_opinions([terms[i] for i in nodes], index, encode)
+        found = opinions.united(found, index.vectors[nodes], moods)
+    by_size = np.argsort(-np.bincount(found[answers], contents.copies()[said]), kind="stable")
+    numbers = np.zeros(len(contents.texts) + 1, dtype=int)  # The last is for the blank rows.
+    numbers[said] = 1 + np.argsort(by_size)[found[answers]]
+    contents.clusters = numbers[contents.rows].tolist()
+    contents.topics = [Topic(number, "") for number in range(1, len(by_size) + 1)]
+    ranked = codebook.refresh(contents, index, terms)
+    examples = [contents.texts[topic.members[0]] for topic in contents.topics]
+    names = labels.name_topics(ranked, examples, centres(contents, index), encode)
+    for topic, name in zip(contents.topics, names, strict=True):
+        topic.label = name

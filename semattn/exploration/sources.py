@@ -3,20 +3,20 @@
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from itertools import islice
-from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from semattn.characters import repaired
 from semattn.errors import SemattnError
-from semattn.inputs import columns
-from semattn.inputs.spreadsheets import MAX_ROWS
-from semattn.inputs.text_files import read_table
+from semattn.exploration.search import MAX_CHARACTERS
+from semattn.files import user_path
+from semattn.inputs import columns, formats
+from semattn.inputs.tables import Table, read_table
 from semattn.progress import announce
 
 type Source = str | os.PathLike[str] | pd.DataFrame | Iterable[object]
-#: The longest text, in characters. A cell of Excel holds only a little more.
-MAX_CHARACTERS = 32_000
+type Found = tuple[pd.DataFrame, Hashable]
 
 
 def as_text(value: object) -> str:
@@ -26,45 +26,52 @@ def as_text(value: object) -> str:
     return repaired(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
 
 
-def _frame(source: Source, column: Hashable) -> pd.DataFrame:
-    if isinstance(source, str | os.PathLike):
-        names, rows = read_table(Path(source).expanduser(), None if column is None else str(column))
-        return pd.DataFrame(rows, columns=names, dtype=object)
+def _frame(source: Source) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         return source.copy()
     if isinstance(source, pd.Series):
         return source.to_frame("text" if source.name is None else source.name)
     if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
-        raise SemattnError(
-            f"Give a file, a list of texts or a DataFrame, not a {type(source).__name__}."
-        )
-    items = list(islice(source, MAX_ROWS + 1))
+        raise SemattnError(f"Give a file, a list or a DataFrame, not a {type(source).__name__}.")
+    items = list(islice(source, formats.MAX_ROWS + 1))
     if items and all(isinstance(item, Mapping) for item in items):
         return pd.DataFrame(items, dtype=object)
     return pd.Series(items, dtype=object).to_frame("text")
 
 
-def read(source: Source, column: Hashable = None) -> tuple[pd.DataFrame, Hashable]:
-    table = _frame(source, column)
-    if len(table) > MAX_ROWS:
-        raise SemattnError(f"There are more texts than the limit of {MAX_ROWS:,}. Split them.")
-    if table.empty:
-        raise SemattnError("There are no texts.")
-    if (names := columns.unique_names(table.columns)) != [str(name) for name in table.columns]:
-        table.columns = names
-    if column is not None:
+def _column(table: pd.DataFrame, column: Hashable, usual: str) -> Hashable:
+    if column is not None or (column := usual) in table.columns:
         column = columns.named(list(table.columns), column)
     else:
-        sample = table.iloc[:: max(1, len(table) // 5000)]
+        sample = table.iloc[:: max(1, len(table) // 2000)]
         column = columns.obvious({name: [as_text(v) for v in sample[name]] for name in table})
-        if len(table.columns) > 1 or isinstance(source, str | os.PathLike):
-            announce(f"Reading the texts in the column {str(column)!r}.")
     lengths = [len(as_text(value).strip()) for value in table[column]]
     if not any(lengths):
         raise SemattnError(f"The column {str(column)!r} has no texts.")
     if max(lengths) > MAX_CHARACTERS:
-        raise SemattnError(
-            f"Text {lengths.index(max(lengths)) + 1:,} has {max(lengths):,} characters, over the "
-            f"limit of {MAX_CHARACTERS:,}. Split it into paragraphs."
-        )
-    return table, column
+        long = f"Text {lengths.index(max(lengths)) + 1:,} has {max(lengths):,} characters"
+        raise SemattnError(f"{long}, over the limit of {MAX_CHARACTERS:,}. Split it.")
+    return column
+
+
+def read(source: Source, column: Hashable = None, usual: str = "", **how: Any) -> Found:
+    """The `usual` column is taken if there is one. `how` is a file's encoding, sheet and header."""
+
+    def framed(found: Table) -> tuple[Found, str]:
+        name = _column(table := pd.DataFrame(found.columns, dtype=object), column, usual)
+        blank = sum(not text.strip() for text in table[name])
+        return (table, name), f"{len(table) - blank:,} texts and {blank:,} blank in {name!r}"
+
+    if isinstance(source, str | os.PathLike):
+        return read_table(user_path(source), framed, "" if column is None else str(column), **how)
+    for option in (option for option, value in how.items() if value is not None):
+        raise SemattnError(f"{option} applies only to a file.")
+    table = _frame(source)
+    if not 0 < len(table) <= formats.MAX_ROWS or table.empty:
+        raise SemattnError(f"There are no texts, or more than the limit of {formats.MAX_ROWS:,}.")
+    if (names := columns.unique_names(table.columns)) != [str(name) for name in table.columns]:
+        table.columns = names
+    name = _column(table, column, usual)
+    if column is None and len(table.columns) > 1:
+        announce(f"Reading the texts in the column {str(name)!r}.")
+    return table, name

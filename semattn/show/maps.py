@@ -92,6 +92,6 @@ def topic_circles(topics: Sequence[Json]) -> Figure:
         lines = textwrap.wrap(printable(topic["label"]), 11, break_long_words=False) or [""]
         reach = np.hypot(max(width(line, size=1) for line in lines), len(lines))
         size = min(page()[1], 1.9 * radii[n] * scale / reach)
-        text = "\n".join(lines) if size >= 5.5 else str(n + 1)
+        text = "\n".join(lines) if size >= 5.5 else str(topic.get("number", n + 1))
         axes.text(x[n], y[n], text, ha="center", va="center", size=size if size >= 5.5 else 6)
     return figure

@@ -1,15 +1,16 @@
 """One look for every figure, and files that change only when the figure does."""
 
 import io
+import re
 import textwrap
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont
+from matplotlib.font_manager import FontProperties, findfont, fontManager
 
 from semattn.errors import SemattnError
 
@@ -40,6 +41,16 @@ HOUSE: dict[Any, Any] = {
     "pdf.fonttype": 42,
 }
 _asked: dict[Any, Any] = {}
+#: The systems' usual fonts for Chinese, Japanese and Korean, which matplotlib's own lacks.
+_EAST_ASIAN = re.compile(
+    "Noto Sans CJK (SC|JP)|Droid Sans Fallback|WenQuanYi .* Hei|Hiragino Sans.*|Arial Unicode MS"
+    "|Apple SD Gothic Neo|Microsoft YaHei|Yu Gothic|Malgun Gothic"
+)
+
+
+@cache
+def _fallbacks() -> list[str]:
+    return sorted({font.name for font in fontManager.ttflist if _EAST_ASIAN.fullmatch(font.name)})
 
 
 def settings() -> dict[Any, Any]:
@@ -65,7 +76,8 @@ def styled[**P, R](function: Callable[P, R]) -> Callable[P, R]:
 
     @wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
-        with mpl.rc_context(settings() | {"text.parse_math": False, "text.usetex": False}):
+        fonts = {"font.family": list(dict.fromkeys(mpl.rcParams["font.family"] + _fallbacks()))}
+        with mpl.rc_context(settings() | fonts | {"text.parse_math": False, "text.usetex": False}):
             return function(*args, **kwargs)
 
     return wrapper

@@ -1,33 +1,58 @@
-"""Encoding speed of the default model, beside sentence-transformers on the same base encoder."""
+"""Encoding speed of MiniLM, beside ONNX Runtime on the hub's own graphs, in float32 and in int8.
 
-import sys
+The peer sorts its texts by length, and gets whichever batch size is fastest for it.
+"""
 
 import numpy as np
-import torch
-from common import peak_memory, peer_folder, race
+import onnxruntime
+from common import peak_memory, race
+from huggingface_hub import hf_hub_download
+from tokenizers import Tokenizer
 
 import semattn
+from semattn.inference.on_onnx import threads
 from semattn.study import banking77
 from semattn.text.vectors import unit
 
-TEXTS = 1000
+TEXTS, PEER = 1000, "Xenova/all-MiniLM-L6-v2"
 
 
-def main():
-    sys.path.append(peer_folder("sentence-transformers", "sentence-transformers==6.3.0"))
-    from sentence_transformers import SentenceTransformer
+def peer_encoder(file):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads()
+    session = onnxruntime.InferenceSession(hf_hub_download(PEER, f"onnx/{file}.onnx"), options)
+    tokenizer = Tokenizer.from_file(hf_hub_download(PEER, "tokenizer.json"))
+    tokenizer.no_padding()
 
-    texts = banking77.sample("train", TEXTS)[0]
-    model = semattn.load(device="cpu")
-    peer = SentenceTransformer(model.config.encoder, device="cpu")
-    alike = (unit(model.encode(texts[:50])) * unit(peer.encode(texts[:50]))).sum(axis=1)
-    assert np.mean(alike) > 0.8, "The two sides should differ only by our update."
+    def encode(texts, size=32):
+        pieces = [each.ids for each in tokenizer.encode_batch_fast(texts)]
+        order, vectors = np.argsort([-len(ids) for ids in pieces]), np.zeros((len(texts), 384))
+        for rows in (order[start : start + size] for start in range(0, len(texts), size)):
+            ids = np.array(
+                [pieces[i] + [0] * (len(pieces[rows[0]]) - len(pieces[i])) for i in rows]
+            )
+            inputs = {"input_ids": ids, "attention_mask": 1 * (ids > 0), "token_type_ids": 0 * ids}
+            vectors[rows] = (session.run(None, inputs)[0] * (ids > 0)[..., None]).sum(axis=1)
+        return unit(vectors)
 
-    ours, theirs = race(lambda: model.encode(texts), lambda: peer.encode(texts), rounds=3)
-    print(f"{TEXTS:,} Banking77 texts, {torch.get_num_threads()} threads, peak {peak_memory()}")
-    print(f"ours {TEXTS / ours:.0f} texts a second, sentence-transformers {TEXTS / theirs:.0f}")
-    print(f"ratio {theirs / ours:.2f}")
+    return encode
+
+
+def contest(texts, file, int8):
+    model, peer = semattn.load(device="cpu", int8=int8), peer_encoder(file)
+    alike = (unit(model.encode(texts[:50])) * peer(texts[:50])).sum(axis=1)
+    assert np.mean(alike) > 0.8, "The two sides should differ only by our LoRA."
+    size = min((8, 16, 32, 64), key=lambda n: race(lambda: None, lambda: peer(texts, n), 1)[1])
+    ours, theirs = race(lambda: model.encode(texts), lambda: peer(texts, size), rounds=3)
+    print(
+        f"{'int8' if int8 else 'float32'}: ours {TEXTS / ours:.0f} texts a second, ONNX Runtime "
+        f"{TEXTS / theirs:.0f} in batches of {size}, which gives {theirs / ours:.2f}"
+    )
+    return theirs / ours
 
 
 if __name__ == "__main__":
-    main()
+    texts = banking77.sample("train", TEXTS)[0]
+    ratios = contest(texts, "model", False), contest(texts, "model_quantized", True)
+    print(f"{TEXTS:,} Banking77 texts, {threads()} threads, peak {peak_memory()}")
+    print(f"ratio {min(ratios):.2f}")

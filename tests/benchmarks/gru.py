@@ -12,10 +12,10 @@ from common import peak_memory, race
 from torch import nn
 
 from semattn.models.config import Zhuang
+from semattn.models.devices import precision, training_mode
 from semattn.models.heads import ZhuangHead
 from semattn.study import recorded_runs
 from semattn.text.features import adapt
-from semattn.training.devices import precision, training_mode
 from semattn.training.losses import pcc
 
 STEPS, FEATURES = 8, 28

@@ -48,7 +48,7 @@ def measure(count, folder):
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
     print(
         f"{count:,} texts: {seconds:.0f} s, {peak:.2f} GB, "
-        f"NMI {banking77.match(found.texts['cluster'], truth)['nmi']:.3f}, "
+        f"NMI {banking77.match(found.texts['cluster'].fillna(0), truth)['nmi']:.3f}, "
         f"search {np.median(times):.0f} ms (at most {max(times):.0f}), "
         f"report {(out / 'report.html').stat().st_size / 1e6:.1f} MB"
     )

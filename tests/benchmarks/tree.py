@@ -11,11 +11,11 @@ import torch
 from common import peak_memory, peer_folder, race
 
 from semattn.models.config import Tai
+from semattn.models.devices import precision, training_mode
 from semattn.models.heads import TaiHead
 from semattn.study import recorded_runs
 from semattn.text import corpora, parsing
 from semattn.text.vectors import load_vectors
-from semattn.training.devices import precision, training_mode
 from semattn.training.losses import kld
 
 sys.path.append(peer_folder("tree", "pytorch-tree-lstm==0.1.3"))

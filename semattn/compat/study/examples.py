@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from semattn.comparison import Comparison
+from semattn.inference.comparison import Comparison
 from semattn.study import published
 from semattn.text.summaries import is_content, levels
 

@@ -1,0 +1,61 @@
+"""What an analyst knows of answers: which are the same, which are empty, and which to quote."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+_EMPTY = re.compile(
+    r"(na|no|nope|nil|null|nan|none|nothing|nothingmuch|notapplicable|notsure|idk|i?dont?know|blank"
+    r"|no(other|further|more)?(comments?|answers?|opinion|idea)|nothing(else|more|toadd|tosay)"
+    r"|nada|ninguno|ninguna|sincomentarios|nichts|keine|ka|keineangabe|rien|ras|aucun|niente|niets"
+    r"|nvt|нет|无|没有|なし|特になし|없음)(really|thanks|thankyou)?|([a-z])\4*"
+)
+#: "None that I can think of" and the like.
+_NONE_YET = re.compile(
+    r"(none|nothing|(i )?(can ?t|haven ?t|have not) (think of|find|found) any(thing)?)"
+    r"( (that|i|ve|have|can|could|so|far|thus|yet|as|of|at|all|to|date|this|time|for|now|me|found"
+    r"|find|see|seen|think|know|known|noticed|speak|really|major|comes|mind|right))*"
+)
+_KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm asdasdasd asdfasdf sdfsdf qweqwe"
+#: Two quotes with a higher cosine say the same.
+ALIKE = 0.85
+
+
+def same_answers(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Texts that differ only in case, spacing or a last stop are one answer, and one node of the
+    graph. Returns the first text of each answer, and the answer of each text."""
+    keys = [" ".join(text.casefold().split()).rstrip(".! ") or text for text in texts]
+    place = {key: n for n, key in enumerate(dict.fromkeys(keys))}
+    answers = np.array([place[key] for key in keys], dtype=int)
+    return np.unique(answers, return_index=True)[1], answers
+
+
+def is_empty(text: str) -> bool:
+    """ "n/a", "-", "nothing" or a run along the keyboard. An emoji or a number is an answer."""
+    kept = "".join(c for c in text.casefold() if c.isalnum() or unicodedata.category(c) == "So")
+    words = " ".join(re.findall(r"\w+", text.casefold()))
+    if not kept or _EMPTY.fullmatch(kept) or _NONE_YET.fullmatch(words):
+        return True
+    return len(kept) > 3 and kept in _KEYBOARD
+
+
+def _is_whole(text: str) -> bool:
+    """It stands on its own: no scrap, no essay, not cut off, and with no link."""
+    is_cut = re.search(r"(…|\.\.\.|\ufffd)\s*$|^\s*(…|\.\.\.)|https?:|^RT ", text)
+    return not is_cut and len(text) <= 300 and (len(text.split()) > 3 or not text.isascii())
+
+
+def quotes(members: Sequence[int], texts: Sequence[str], vectors: np.ndarray) -> list[int]:
+    """Up to three of a topic's more typical texts: whole ones first, and no two alike."""
+    near = [members[i] for i in same_answers([texts[i] for i in members[:200]])[0]]
+    half = max(5, len(near) // 2)
+    ranked = sorted(near[:half], key=lambda i: not _is_whole(texts[i])) + near[half:]
+    chosen: list[int] = []
+    for most in (ALIKE, 0.95):
+        for i in ranked:
+            cosines = vectors[chosen].astype(np.float32) @ vectors[i].astype(np.float32)
+            if len(chosen) < 3 and (cosines < most).all():
+                chosen.append(i)
+    return chosen

@@ -1,0 +1,95 @@
+"""An exploration as the two tables that its user reads and edits."""
+
+import numpy as np
+import pandas as pd
+
+from semattn.exploration.contents import Contents, Index, centres
+from semattn.exploration.sources import as_text
+from semattn.inputs.columns import plain_name
+from semattn.text.summaries import spelt_out
+
+#: The columns that we add to the user's.
+ADDED = "cluster", "topic", "summary", "note", "fit", "second_topic"
+
+
+def own_names(table: pd.DataFrame, names: tuple[str, ...] = ADDED) -> dict[str, str]:
+    """Where a user's column has one of our names, ours gives way."""
+    taken, found = {plain_name(column) for column in table.columns}, {}
+    for name in names:
+        found[name] = name
+        while found[name] in taken:
+            found[name] = f"semattn_{found[name]}"
+    return found
+
+
+def extended(table: pd.DataFrame, added: dict[str, object]) -> pd.DataFrame:
+    names = own_names(table, tuple(added))
+    return table.assign(**{names[name]: values for name, values in added.items()})
+
+
+def texts_table(table: pd.DataFrame, contents: Contents, index: Index) -> pd.DataFrame:
+    rows, clusters = np.array(contents.rows), np.array(contents.clusters)
+    labels, fits = (
+        {0: ""} | {t.number: t.label for t in contents.topics},
+        np.full(len(rows), np.nan),
+    )
+    for topic, centre in zip(contents.topics, centres(contents, index), strict=True):
+        own = clusters == topic.number
+        fits[own] = index.vectors[rows[own]].astype(float) @ centre
+    summaries = [
+        " ".join(spelt_out(text[start:end]) for start, end in marks)
+        for text, marks in zip(contents.texts, contents.marks, strict=True)
+    ]
+
+    def note(i: int, cluster: int) -> str:
+        if i < 0 or not cluster:
+            return "blank" if i < 0 else "empty answer" if contents.empty[i] else "fits no topic"
+        return "" if summaries[i] else "no words to summarise"
+
+    pairs = list(zip(contents.rows, contents.clusters, strict=True))
+    values = [
+        pd.array([cluster or None for cluster in contents.clusters], dtype="Int64"),
+        [labels[cluster] for cluster in contents.clusters],
+        [summaries[i] if i >= 0 else "" for i in contents.rows],
+        [note(*pair) for pair in pairs],
+        fits.clip(0, 1).round(2),
+        [labels[contents.seconds[i]] if n and contents.seconds[i] != n else "" for i, n in pairs],
+    ]
+    return extended(table, dict(zip(ADDED, values, strict=True)))
+
+
+def topics_table(contents: Contents) -> pd.DataFrame:
+    total, rows = answered(contents), []
+    for topic in contents.topics:
+        quotes = [*(contents.texts[i] for i in topic.quotes), "", "", ""]
+        rows.append(
+            {
+                "cluster": topic.number,
+                "topic": topic.label,
+                "size": topic.size,
+                "share": round(topic.size / max(total, 1), 4),
+                "keywords": ", ".join(topic.keywords),
+                **{f"example_{n}": text for n, text in enumerate(quotes[:3], 1)},
+                **topic.added,
+            }
+        )
+    return pd.DataFrame(rows).fillna("")
+
+
+def answered(contents: Contents) -> int:
+    """The rows that are neither blank nor an empty answer."""
+    pairs = zip(contents.rows, contents.clusters, strict=True)
+    return sum(bool(cluster) or (i >= 0 and not contents.empty[i]) for i, cluster in pairs)
+
+
+def with_index(table: pd.DataFrame) -> pd.DataFrame:
+    """An index that has a name is a column too."""
+    named = any(name is not None and name not in table.columns for name in table.index.names)
+    return table.reset_index(allow_duplicates=True) if named else table
+
+
+def cells(table: pd.DataFrame) -> list[list[str]]:
+    """The header and the rows as text."""
+    table = with_index(table)
+    rows = [table.columns, *table.itertuples(index=False, name=None)]
+    return [[as_text(value) for value in row] for row in rows]
