@@ -1,6 +1,7 @@
 """One look for every figure, and files that change only when the figure does."""
 
 import io
+import logging
 import re
 import textwrap
 from collections.abc import Callable
@@ -46,6 +47,9 @@ _EAST_ASIAN = re.compile(
     "Noto Sans CJK (SC|JP)|Droid Sans Fallback|WenQuanYi .* Hei|Hiragino Sans.*|Arial Unicode MS"
     "|Apple SD Gothic Neo|Microsoft YaHei|Yu Gothic|Malgun Gothic"
 )
+
+# Some have no bold, of which matplotlib would speak even in a figure that does not use them.
+logging.getLogger("matplotlib.font_manager").addFilter(lambda r: "font weight" not in str(r.msg))
 
 
 @cache

@@ -22,9 +22,10 @@ def reviews(split: str) -> list[str]:
 
 
 def pairs_of(source: str, config: Config, split: str) -> list[tuple[str, str]]:
-    """A model's own held-out pairs, or the texts of "banking77" or "reviews", beside themselves."""
-    if source == "pairs":
-        return [pair[:2] for pair in splits(config)[split]]
+    """A model's own held-out "pairs". Or else texts beside themselves: the left "sentences" of
+    those pairs, or those of "banking77" or "reviews"."""
+    if source in ("pairs", "sentences"):
+        return [(p.left, p.right if source == "pairs" else p.left) for p in splits(config)[split]]
     bank = source == "banking77" and corpora.banking77("test" if split == "test" else "train")[0]
     return [(text, text) for text in bank or reviews(split)]
 
