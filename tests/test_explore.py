@@ -13,7 +13,6 @@ import semattn
 from semattn import SemattnError
 from semattn.cli import main
 from semattn.inference import Model
-from semattn.text.vectors import unit
 
 THEMES = [
     [
@@ -139,15 +138,14 @@ def test_search_goes_by_meaning_and_marks_the_words(found):
     assert len(found.search("zzxqy blorf", top=99)) == len(TEXTS) + 3
 
 
-def test_a_plain_querys_score_is_the_lower_of_two_cosines(found, minilm):
-    hits, faithful = found.search("password", top=5), semattn.load("faithful", "cpu")
-    (query,) = faithful.encode("password")
-    cosines = [unit(model.encode(hits["comment"])) @ query for model in (faithful, minilm)]
-    np.testing.assert_allclose(hits["score"], np.minimum(*cosines), atol=1e-3)
+def test_a_plain_querys_score_is_the_faithful_models_cosine(found):
+    hits = found.search("password", top=3)
+    vectors = semattn.load("faithful", "cpu").encode(["password", *hits["comment"]])
+    np.testing.assert_allclose(hits["score"], vectors[1:] @ vectors[0], atol=1e-3)
 
 
 def test_a_search_for_a_complaint_puts_the_complaints_first(minilm):
-    praise = ["Easy to use", "Very easy to use", "It is so easy to use", "Simple and easy to use"]
+    praise = ["Easy to use", "Very easy to use", "It is so easy to use", "Easy to use, not dear"]
     complaints = ["Hard to use", "It isn't easy to use at all", "The app is difficult to use"]
     hits = semattn.explore([*praise, *complaints, "Not very sturdy", *TEXTS], device="cpu").search(
         "not easy to use", 3

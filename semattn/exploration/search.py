@@ -1,5 +1,6 @@
 """Search by meaning. Only the query is encoded: the texts and their words have their vectors."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,6 +25,9 @@ MAX_CHARACTERS = 32_000
 #: The model that searches in place of one that makes the topics, because it hears "not". It stays
 #: close to the other on plain text, so their vectors for that can be compared.
 SEARCHERS = {"minilm": "faithful"}
+#: How far a hit's cosine may exceed that with the query's subject. All denials look a little alike.
+LEEWAY = 0.15
+_BREAKS = re.compile(r"[.!?;,\n]+| but | and | - ")
 
 
 class Hit(NamedTuple):
@@ -74,6 +78,23 @@ def check_query(query: object, top: object) -> None:
         raise SemattnError(f"top must be a whole number from 1, not {top!r}.")
 
 
+def _affirmed(text: str) -> str:
+    """A text less its negations."""
+    words = [word.text for word in split(text)]
+    kept = [word for word in words if word.lower() not in NEGATIONS]
+    return " ".join(kept) if 0 < len(kept) < len(words) else text
+
+
+def _on_its_side(
+    vectors: np.ndarray, subjects: np.ndarray, query: np.ndarray, bare: np.ndarray
+) -> np.ndarray:
+    """A hit must be close to the query, and on its subject, and no closer to what it denies."""
+    cosines = vectors @ query
+    return np.minimum(cosines, subjects @ bare + LEEWAY) - 2 * (vectors @ bare - cosines).clip(
+        min=0
+    )
+
+
 class Searcher:
     def __init__(self, contents: Contents, index: Index, device: str) -> None:
         self.subjects: np.ndarray | None = None
@@ -92,16 +113,15 @@ class Searcher:
 
     def search(self, query: str, top: int) -> list[Hit]:
         query = repaired(query)
-        words = [word.text for word in split(query)]
-        terms = sorted({term(word) for word in words if is_content(word)})
-        subject = " ".join(word for word in words if word.lower() not in NEGATIONS)
-        subject = subject if subject and NEGATIONS & {*terms} else query
-        about, *rest = encode(self.model, self.index, [subject, query, *terms])
+        terms = sorted({term(word.text) for word in split(query) if is_content(word.text)})
+        bare, *rest = encode(self.model, self.index, [_affirmed(query), query, *terms])
         probes = np.array(rest)
-        scores = self.vectors @ probes[0]
-        if self.subjects is not None:  # A hit must be on the query's subject, and on its side.
-            opposed = (self.vectors @ about - scores).clip(min=0)
-            scores = np.minimum(scores, self.subjects @ about) - opposed
+        if self.subjects is None:
+            scores = self.vectors @ probes[0]
+        else:
+            scores = _on_its_side(self.vectors, self.subjects, probes[0], bare)
+        if self.subjects is not None and _affirmed(query) != query:
+            self._mind_the_scope(scores, top, probes[0], bare)
         best = np.argpartition(-scores, min(top, len(scores)) - 1)[:top]
         return [
             Hit(
@@ -112,6 +132,21 @@ class Searcher:
             )
             for i in sorted(best, key=lambda i: (-scores[i], i))
         ]
+
+    def _mind_the_scope(
+        self, scores: np.ndarray, top: int, query: np.ndarray, bare: np.ndarray
+    ) -> None:
+        """One vector cannot say what a "not" denies, as in "Easy to use, not dear". So no leading
+        text that has one may score more than its best clause."""
+        texts, checked = self.contents.texts, set[int]()
+        while leaders := {*np.argsort(-scores, kind="stable")[:top].tolist()} - checked:
+            checked |= leaders
+            parts = {i: [c for c in _BREAKS.split(texts[i]) if c.strip()] for i in sorted(leaders)}
+            for i, own in parts.items():
+                if own[1:] and _affirmed(texts[i]) != texts[i]:
+                    vectors = encode(self.model, self.index, [*own, *map(_affirmed, own)])
+                    clauses = _on_its_side(vectors[: len(own)], vectors[len(own) :], query, bare)
+                    scores[i] = min(scores[i], clauses.max())
 
     def highlight(self, text: str, probes: np.ndarray) -> list[tuple[str, int]]:
         """Mark the words that match, or else the one that comes closest."""
