@@ -187,3 +187,8 @@ def test_a_model_says_once_that_it_cannot_read_and_calls_no_two_such_texts_the_s
     (line,) = said()
     assert "cannot read" in line and '"multilingual"' in line
     assert semattn.load("multilingual", "cpu").similarity(lefts, rights).max() < 0.8 and not said()
+
+
+def test_an_exploration_warns_once_though_it_asks_two_models(minilm, said):
+    semattn.explore(["배송이 늦었어요", "직원이 친절해요"], device="cpu")
+    assert sum("cannot read" in line for line in said()) == 1

@@ -16,7 +16,7 @@ from semattn.inference import Model, load, runs_on_onnx
 from semattn.models.folders import encoder_name, fingerprint
 from semattn.progress import announce
 
-#: From this many texts on, they are encoded in int8, which takes half the time.
+#: From this many texts on, they are encoded in int8, which is faster.
 MANY = 5000
 
 
@@ -48,7 +48,9 @@ def _encoded(
     model, terms = load(contents.model, device, int8=int8), reading.read(texts)
     index = search.build_index(model, texts, sorting.content_words(terms), centre)
     if other := search.SEARCHERS.get(contents.model):
-        index.meanings = search.meanings(load(other, device, int8=int8), texts)
+        searcher = load(other, device, int8=int8)
+        searcher.has_warned = True  # It reads what the first model does.
+        index.meanings = search.meanings(searcher, texts)
         contents.searcher = other, fingerprint(other)
     marks = zip(sorting.summaries(model, texts, terms, index), contents.empty, strict=True)
     contents.marks = [[] if empty else spans for spans, empty in marks]

@@ -32,7 +32,7 @@ class Model:
         self, config: Config, parts: "Parts | Callable[[], Parts]", engine: "OnOnnx | None" = None
     ) -> None:
         """With an `engine`, the torch `parts` are built only if something asks for them."""
-        self.config, self._parts, self._warned = config, parts, False
+        self.config, self._parts, self.has_warned = config, parts, False
         self.engine: OnOnnx | OnTorch = engine or self._on_torch()
 
     def similarity(self, lefts: str | Iterable[str], rights: str | Iterable[str]) -> np.ndarray:
@@ -115,10 +115,10 @@ class Model:
     def _readable(self, texts: str | Iterable[str]) -> list[str]:
         """The checked texts. The first time that many are beyond the vocabulary, it says so."""
         texts, pieces = checked(texts), self.engine.pieces
-        if pieces and not self._warned:
+        if pieces and not self.has_warned:
             sample = texts[:: 1 + len(texts) // 500]
             if (count := sum(map(pieces.cannot_read, sample))) and count >= 0.1 * len(sample):
-                self._warned, example = True, next(filter(pieces.cannot_read, sample))[:40]
+                self.has_warned, example = True, next(filter(pieces.cannot_read, sample))[:40]
                 other = vars(self.config)["encoder"] != MULTILINGUAL
                 remedy = ' The model "multilingual" reads 50 languages, and emoji.' * other
                 warn(f"This model cannot read texts such as {example!r}.{remedy}")
