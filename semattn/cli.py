@@ -143,7 +143,7 @@ def parser() -> argparse.ArgumentParser:
     def add(command: Any, about: str, arguments: str, **defaults: object) -> None:
         own = commands.add_parser(command.__name__.strip("_"), help=about, description=about)
         for name in arguments.split():
-            required = {"required": "out" not in defaults} if name == "--out" else {}
+            required: Any = {"required": "out" not in defaults} if name == "--out" else {}
             own.add_argument(name, **_ARGUMENTS[name] | required)
         own.set_defaults(command=command, **defaults)
 

@@ -187,6 +187,12 @@ def test_edits_to_the_two_tables_are_taken_up_or_reported(found, tmp_path, said)
     assert "1 other changed cells" in (line := said()[-1]) and "'region'" in line
 
 
+def test_a_table_that_was_only_reshaped_does_not_stop_a_save(found, tmp_path, said):
+    found.texts = found.texts[["comment", "summary"]]
+    found.save(tmp_path / "again")
+    assert "not taken up" in said()[0] and len(read_csv(tmp_path / "again/texts.csv")) == 24
+
+
 def test_revise_takes_up_a_spreadsheets_edits(folder, found, said):
     def as_excel_would(table):
         table.loc[0, "cluster"], table.loc[1, "topic"] = str(number(found, "Price")), "Couriers"

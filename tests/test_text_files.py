@@ -231,6 +231,7 @@ def test_every_row_is_a_text_or_the_header_or_reported(tmp_path, name):
         ("a.csv", "1,it was late\n2,a rude driver\n", ["it was late", "a rude driver"]),
         ("a.csv", ",comment\n0,it was late\n1,a rude driver\n", ["it was late", "a rude driver"]),
         ("a.csv", 'id, comment\n1, late\n2, "cold, too"\n', ["late", "cold, too"]),
+        ("a.csv", "What a mess!\nrude\n", ["What a mess!", "rude"]),
         ("a.jsonl", '{"text": "late", "tags": ["a", "b"]}', ["late"]),
         ("a.jsonl", '"late"\n"cut \\ud83d"\n', ["late", "cut \ufffd"]),
     ],

@@ -174,8 +174,11 @@ class Exploration:
         grids = {
             name: frames.cells(now) for name, (now, was) in tables.items() if not now.equals(was)
         }
-        for name, cells in self._revised(grids, views=True).items() if grids else ():
-            warn(_not_kept(name, cells))
+        try:
+            for name, cells in self._revised(grids, views=True).items() if grids else ():
+                warn(_not_kept(name, cells))
+        except SemattnError as fault:  # Its user may only have reshaped a table to look at it.
+            warn(f"The changes to {' and '.join(grids)} are not taken up. {fault}")
 
     def _revised(self, grids: dict[str, list[list[str]]], views: bool) -> dict[str, list[str]]:
         revision = Revision(_copy(self.contents), self._table.copy(), views)

@@ -12,7 +12,7 @@ from semattn.errors import SemattnError
 _TEXT = "text|comment|answer|feedback|review|response|message|post|tweet|body|content"
 _HINT = re.compile(rf"(?<![a-z])({_TEXT})s?$")
 _NAMES = f"{_TEXT}|reason|suggestion|opinion|remark|note|description|question|id|name|date|score"
-_ASKS = re.compile(r"[?:？]\W*$|^\(\S+\)$|^(q\d|\d+\. |(please )?(tell|describe|explain)|what )")
+_ASKS = r"[?:？]\W*$|^\(\S+\)$|^(q\d|\d+\. |(please )?(tell|describe|explain) |what .*[^.!]$)"
 #: A run of letters, or two characters of a script that has no spaces.
 _WORD = re.compile(UNSPACED + r"{1,2}|(?<!\S)\W?[^\W\d_]{2,}")
 
@@ -39,7 +39,7 @@ def listed(names: Iterable[object]) -> str:
 def is_heading(cell: str) -> bool:
     """Whether it reads as a column's name or a question, and not as an answer."""
     name = plain_name(cell).replace("_", " ")
-    return bool(_ASKS.search(name) or re.match(rf"(\S+ ){{,3}}({_NAMES})s?( for \w+)?$", name))
+    return bool(re.search(rf"{_ASKS}|^(\S+ ){{,3}}({_NAMES})s?( for \w+)?$", name))
 
 
 def matching[N: Hashable](names: Sequence[N], wanted: object) -> list[N]:

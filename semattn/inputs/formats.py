@@ -49,8 +49,8 @@ def sheets(path: Path, encoding: str | None, column: str) -> tuple[dict[str, Row
         return dict(_records(table.slice(0, MAX_ROWS + 1).to_pylist())), "Parquet"
     text, kind = decode(content, encoding)
     if name.endswith((".json", ".jsonl", ".ndjson")) or re.match(r'[\s\[]*\{\s*"', text):
-        by_line = re.match(r'\s*[{"].*[}"]\s*(\n\s*[{"]|$)', text) and not name.endswith(".json")
-        by_line = by_line or re.match(r"\s*{.*}\s*\n\s*{", text)
+        last = "" if name.endswith(".json") else "|$"  # There, a lone object is not one row.
+        by_line = re.match(rf'\s*[{{"].*[}}"]\s*(\n\s*[{{"]{last})', text)
         whole = "[" + re.sub(r"(?<=\S)(?=\s*\n\s*\S)", ",", text) + "]" if by_line else text
         return dict(_records(json.loads(whole))), f"JSON, {kind}"
     if re.match(r"(?i)\s*<(\?xml|!doctype|html|table|meta)", text):
@@ -130,8 +130,8 @@ def _numbered(rows: Iterable[Iterable[Any]], start: int) -> Rows:
 def _records(value: Any, name: str = "") -> Iterator[tuple[str, Rows]]:
     """Each list in some JSON is a sheet, named by its key. So is pandas' dict of columns."""
     if isinstance(value, dict):
-        parts = [dict(enumerate(p)) if isinstance(p, list) else p for p in value.values()]
-        cells: Any = [v for p in parts for v in (p.values() if isinstance(p, dict) else [[]])]
+        parts: Any = [dict(enumerate(p)) if isinstance(p, list) else p for p in value.values()]
+        cells = [v for p in parts for v in (p.values() if isinstance(p, dict) else [parts])]
         if any(isinstance(cell, list | dict) for cell in cells):
             below = [s for key, part in value.items() for s in _records(part, key)]
             yield from below or _records([value] * (not name))

@@ -80,7 +80,9 @@ def styled[**P, R](function: Callable[P, R]) -> Callable[P, R]:
 
     @wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
-        fonts = {"font.family": list(dict.fromkeys(mpl.rcParams["font.family"] + _fallbacks()))}
+        fonts: Any = {
+            "font.family": list(dict.fromkeys(mpl.rcParams["font.family"] + _fallbacks()))
+        }
         with mpl.rc_context(settings() | fonts | {"text.parse_math": False, "text.usetex": False}):
             return function(*args, **kwargs)
 
