@@ -101,19 +101,21 @@ def _regularity(text: str, separator: str) -> float:
 
 def split(text: str, separator: str) -> Rows:
     """A quotation mark that does not pair off is text, unless it swallows the rows after it."""
-    lines, rows = text.removesuffix("\n").split("\n"), dict[int, list[str]]()
-    if separator != "\t" or len({line.count("\t") for line in lines if line}) > 1:
-        with suppress(csv.Error):  # With as many tabs on every line, each line is a row.
-            spaced = bool(re.match(r"\w+([,;] \w+)+\n", text))  # As under the header "id, text".
-            return dict(_cut(text, separator, strict=True, skipinitialspace=spaced))
-    by_line = separator in "\t\0"
-    starts = range(1, len(lines) + 1) if by_line else dict(_cut(text, separator))
-    for start, end in pairwise([*starts, len(lines) + 1]):
+    lines, spaced = text.removesuffix("\n").split("\n"), re.match(r"\w+([,;] \w+)+\n", text)
+    tabbed = separator == "\t" and len({line.count("\t") for line in lines if line}) == 1
+    with suppress(csv.Error):  # With as many tabs on every line, each line must be a row.
+        rows = dict(_cut(text, separator, strict=True, skipinitialspace=bool(spaced)))
+        if not tabbed or len(rows) == len(lines):
+            return rows
+    if separator in "\t\0":
+        return dict(_cut(text, separator, quoting=csv.QUOTE_NONE))
+    rows = {}
+    for start, end in pairwise([*dict(_cut(text, separator)), len(lines) + 1]):
         own = "\n".join(lines[start - 1 : end - 1])
         try:
             rows |= _cut(f"{own}\n", separator, start, strict=True)
         except csv.Error:
-            if not by_line and ("\n" in own or own.count('"') % 2):
+            if "\n" in own or own.count('"') % 2:
                 raise ValueError(f"line {start} opens a quotation mark and leaves it") from None
             rows |= _cut(own, separator, start, quoting=csv.QUOTE_NONE)
     return rows
