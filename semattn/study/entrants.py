@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from semattn.files import user_path
 from semattn.models.config import Config, Transformer
 from semattn.models.folders import encoder_name, fingerprint, is_saved
-from semattn.models.hub import is_name
 from semattn.study import banking77
 from semattn.study.bootstrap import interval, pearson_draws
 from semattn.study.corpus_facts import sample
@@ -54,7 +54,7 @@ def mean_glove(texts: list[str]) -> np.ndarray:
 
 def identified(entrant: Entrant) -> Json:
     """An entrant as a step's settings. A folder may be written again, so its weights count."""
-    is_folder = isinstance(entrant, str) and entrant not in (TF_IDF, GLOVE) and not is_name(entrant)
+    is_folder = isinstance(entrant, str) and user_path(entrant).is_dir()
     return {"entrant": entrant} | ({"weights": fingerprint(str(entrant))} if is_folder else {})
 
 
