@@ -259,6 +259,11 @@ def test_new_texts_go_to_the_edited_topics_or_to_none(found):
     assert 0.5 < table["fit"][0] < 0.95, "a text alone in its topic is judged by the first wave"
 
 
+def test_topics_merged_in_a_wave_are_still_judged_by_the_first(found):
+    wave = found.wave(["My delivery came late"]).merge(["Post", "Price"])
+    assert 0.3 < wave.texts["fit"][0] < 0.95, "against the wave's own centre it would be 1"
+
+
 def test_the_command_writes_a_second_wave_under_the_same_topics(folder, found, tmp_path, said):
     source, out = tmp_path / "may.csv", tmp_path / "may"
     source.write_text("why,comment,town\nyou are the nearest shop,It is much too expensive,Ayr\n")

@@ -71,14 +71,15 @@ def test_another_process_opens_the_model_only_if_it_trusts_the_code(own, lab, tm
     model = lab.model(own())
     model.save(tmp_path / "model")
     code = """import semattn
-try:
-    semattn.load("model")
-except semattn.SemattnError as error:
-    print(error)
-print(semattn.load("model", "cpu", trust_code=True).encode("a dog runs").tolist())"""
+for options in {}, {"trust_code": "false"}:
+    try:
+        semattn.load("model", **options)
+    except semattn.SemattnError as error:
+        print(error)
+print(semattn.load("model", "cpu", trust_code=1).encode("a dog runs").tolist())"""
     done = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
-    refusal, vectors = done.splitlines()
-    assert "trust_code=True" in refusal
+    refusal, again, vectors = done.splitlines()
+    assert "trust_code=True" in refusal and again == refusal
     np.testing.assert_allclose(json.loads(vectors), model.encode("a dog runs"), atol=1e-6)
 
 

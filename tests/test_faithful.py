@@ -27,6 +27,7 @@ EVERYDAY = [
     "The sofa arrived with a tear in one cushion",
     "There were ants all over the kitchen floor",
 ]
+MORE = ["The lift was broken for the whole week", "My password stopped working after the update"]
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +65,8 @@ def test_it_prefers_a_paraphrase_to_a_negation_and_the_default_does_not(faithful
 
 def test_the_audit_tells_true_weights_from_untrue(faithful, minilm):
     true, untrue = (
-        semattn.audit(model, pd.Series([*EVERYDAY, None, " "])) for model in (faithful, minilm)
+        semattn.audit(model, pd.Series([*EVERYDAY, *MORE, None, " "]))
+        for model in (faithful, minilm)
     )
     assert true["faithfulness"]["weights"] > 0.8 > 0.6 > untrue["faithfulness"]["weights"]
     assert true["faithfulness"][["chance", "leave-one-out"]].tolist() == [0, 1]
@@ -77,7 +79,13 @@ def test_the_audit_deletes_the_top_fifth(tree):
     moved = audit.deletions(probe, [np.array([0, 0, 9, 8, 0, 0, 0, 0, 0, 0])])
     scores = tree.similarity([text, "a big over the wet grass near me"], [text] * 2)
     assert moved[0] == pytest.approx(scores[0] - scores[1], abs=1e-5)
-    assert "gradient" in semattn.audit(tree, EVERYDAY[:2]).index
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_an_audit_of_two_texts_says_that_it_has_no_intervals(tree, said):
+    table = semattn.audit(tree, EVERYDAY[:2])
+    assert table["change"]["gradient"] > 0 and table[["low", "high"]].isna().all(axis=None)
+    assert "has no intervals" in said()[-1]
 
 
 def test_compare_uses_it_and_marks_the_negation(minilm, capsys):

@@ -152,6 +152,9 @@ def test_the_flags_settle_a_doubt(read):
         ("clean.csv", {"header": 99}, "Row 99 .* is empty"),
         ("clean.csv", {"encoding": "klingon"}, "unknown encoding: klingon"),
         ("titled.xlsx", {"encoding": "utf-8"}, "does not apply"),
+        ("array.json", {"header": "none"}, "names its own columns"),
+        ("lines.jsonl", {"header": 1}, "names its own columns"),
+        ("table.parquet", {"header": 2}, "names its own columns"),
     ],
 )
 def test_a_flag_that_cannot_apply_is_refused(read, name, how, message):

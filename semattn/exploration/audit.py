@@ -7,16 +7,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from semattn.errors import SemattnError
+from semattn.errors import SemattnError, check_count
 from semattn.exploration import scorers
 from semattn.inference import Model, load
 from semattn.inference.model import checked
-from semattn.progress import progress
+from semattn.progress import progress, warn
 from semattn.text.words import split
 
 WEIGHTS, CHANCE, CEILING = "weights", "chance", "leave-one-out"
 #: Leaving out each word in turn takes quadratic time, so a text is read only this far.
 LONGEST = 100
+#: A bootstrap over fewer texts says nothing.
+FEWEST = 10
 
 
 def ways(probe: scorers.Probe, corpus: Sequence[str]) -> dict[str, list[np.ndarray]]:
@@ -57,7 +59,11 @@ def ranking(moved: dict[str, np.ndarray]) -> pd.DataFrame:
         [np.arange(count), np.random.RandomState(0).randint(count, size=(1000, count))]
     )
     means = pd.DataFrame({name: each[rows].mean(axis=1) for name, each in moved.items()})
-    shares = means.sub(means[CHANCE], axis=0).div(means[CEILING] - means[CHANCE], axis=0)
+    span = (means[CEILING] - means[CHANCE]).replace(0, np.nan)
+    shares = means.sub(means[CHANCE], axis=0).div(span, axis=0)
+    if count < FEWEST:
+        warn(f"With fewer than {FEWEST} texts, an audit is a rough guide, and has no intervals.")
+        shares.iloc[1:] = np.nan
     table = {"change": means.iloc[0], "faithfulness": shares.iloc[0]}
     table |= {"low": shares.iloc[1:].quantile(0.025), "high": shares.iloc[1:].quantile(0.975)}
     return pd.DataFrame(table).sort_values("change", ascending=False).rename_axis("way")
@@ -69,8 +75,7 @@ def audit(model: Model | str | Path, texts: Iterable[str], size: int = 300) -> p
     `change` is how far a text's score beside itself moves without that way's top fifth of its
     words. `faithfulness` puts that on a scale from chance, 0, to leave-one-out, 1.
     """
-    if isinstance(size, bool) or not isinstance(size, int | np.integer) or size < 1:
-        raise SemattnError(f"size must be a whole number from 1, not {size!r}.")
+    check_count("size", size)
     if not hasattr(texts, "columns") and isinstance(texts, Iterable) and not isinstance(texts, str):
         texts = [t for t in texts if not (pd.isna(t) is True or re.fullmatch(r"\s*", str(t)))]
     words = {text: split(text) for text in sorted(set(checked(texts)))}

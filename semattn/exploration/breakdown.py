@@ -80,8 +80,7 @@ def groups(values: pd.Series, period: str | None) -> pd.Categorical:
 
 def breakdown(contents: Contents, values: pd.Series, period: str | None = None) -> pd.DataFrame:
     """A row for each topic and group. Blank rows and empty answers are no part of a total."""
-    clusters = np.array(contents.clusters)
-    counted = (clusters > 0) | ~np.array([*contents.empty, True])[contents.rows]
+    clusters, counted = np.array(contents.clusters), contents.answered()
     group = groups(values, period)[counted].remove_unused_categories()
     labels = {topic.number: topic.label for topic in contents.topics}
     labels |= {0: NO_TOPIC} if 0 in clusters[counted] else {}

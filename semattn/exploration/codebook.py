@@ -64,7 +64,9 @@ def merge(contents: Contents, wanted: Sequence[object]) -> None:
     if len(found) < 2:
         raise SemattnError("To merge, name two topics or more.")
     kept, *others = found.values()
-    kept.centre = []
+    if inherited := [topic for topic in found.values() if topic.centre]:
+        middle = sum(max(topic.size, 1) * np.array(topic.centre) for topic in inherited)
+        kept.centre = unit(np.asarray(middle)).round(4).tolist()
     for name in {name for topic in others for name in topic.added}:
         notes = dict.fromkeys(topic.added.get(name, "") for topic in found.values())
         kept.added[name] = "; ".join(filter(None, notes))

@@ -59,6 +59,10 @@ class Contents:
         counted = rows >= 0 if cluster is None else np.equal(self.clusters, cluster) & (rows >= 0)
         return np.bincount(rows[counted], minlength=len(self.texts))
 
+    def answered(self) -> np.ndarray:
+        """Which rows count in a total: those in a topic, and all but blanks and empty answers."""
+        return np.greater(self.clusters, 0) | ~np.array([*self.empty, True])[self.rows]
+
     def first_rows(self) -> np.ndarray:
         indices, first = np.unique(self.rows, return_index=True)
         return first[indices >= 0]

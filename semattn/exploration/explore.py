@@ -197,7 +197,7 @@ class Exploration:
         names = self.contents.by if by is None else _named(self._table, by)
         shares = {name: self.breakdown(name) for name in names}
         self.contents.by = names
-        tables = {"texts.csv": self._listed, "topics.csv": frames.topics_table(self.contents)}
+        tables = {"texts.csv": self._listed, "topics.csv": self._topics}
         if shares or (folder / "breakdown.csv").exists():
             tables["breakdown.csv"] = breakdown.joined(shares)
         pages = pages | {name: saved.spreadsheet(frames.cells(t)) for name, t in tables.items()}

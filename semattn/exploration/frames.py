@@ -59,7 +59,7 @@ def texts_table(table: pd.DataFrame, contents: Contents, index: Index) -> pd.Dat
 
 
 def topics_table(contents: Contents) -> pd.DataFrame:
-    total, rows = answered(contents), []
+    total, rows = int(contents.answered().sum()), []
     for topic in contents.topics:
         quotes = [*(contents.texts[i] for i in topic.quotes), "", "", ""]
         rows.append(
@@ -74,12 +74,6 @@ def topics_table(contents: Contents) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows).fillna("")
-
-
-def answered(contents: Contents) -> int:
-    """The rows that are neither blank nor an empty answer."""
-    pairs = zip(contents.rows, contents.clusters, strict=True)
-    return sum(bool(cluster) or (i >= 0 and not contents.empty[i]) for i, cluster in pairs)
 
 
 def with_index(table: pd.DataFrame) -> pd.DataFrame:

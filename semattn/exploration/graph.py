@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 from scipy import linalg, sparse
 
+from semattn import errors
 from semattn.errors import SemattnError
 from semattn.progress import announce, progress
 from semattn.text.vectors import unit
@@ -110,8 +111,7 @@ def centred(vectors: np.ndarray) -> np.ndarray:
 def check_count(count: int | None, texts: int) -> None:
     if count is None:
         return
-    if isinstance(count, bool) or not isinstance(count, int | np.integer) or not 0 < count <= MOST:
-        raise SemattnError(f"clusters must be a whole number from 1 to {MOST}, not {count!r}.")
+    errors.check_count("clusters", count, MOST)
     if count > texts:
         raise SemattnError(
             f"There are too few distinct texts ({texts}) for {count} clusters. "

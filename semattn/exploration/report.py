@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from semattn.exploration import frames
 from semattn.exploration.bubbles import HEIGHT, WIDTH
 from semattn.exploration.contents import Contents, pieces
 
@@ -42,7 +41,7 @@ def page(contents: Contents, breakdowns: dict[str, pd.DataFrame]) -> str:
         "title": contents.title,
         "column": contents.column,
         "model": Path(contents.model).name,
-        "answered": frames.answered(contents),
+        "answered": int(contents.answered().sum()),
         "blank": contents.rows.count(-1),
         "page": [WIDTH, HEIGHT],
         "topics": topics,

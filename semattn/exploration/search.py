@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semattn.characters import repaired
-from semattn.errors import SemattnError
+from semattn.errors import SemattnError, check_count
 from semattn.exploration.contents import Contents, Index, pieces
 from semattn.inference import Model, load
 from semattn.models.folders import fingerprint
@@ -74,8 +74,7 @@ def own_model(contents: Contents, index: Index, device: str) -> tuple[Model, Ind
 def check_query(query: object, top: object) -> None:
     if not isinstance(query, str) or not 0 < len(query.strip()) <= MAX_CHARACTERS:
         raise SemattnError(f"The query needs from 1 to {MAX_CHARACTERS:,} characters.")
-    if isinstance(top, bool) or not isinstance(top, int | np.integer) or top < 1:
-        raise SemattnError(f"top must be a whole number from 1, not {top!r}.")
+    check_count("top", top)
 
 
 def _affirmed(text: str) -> str:
@@ -114,13 +113,14 @@ class Searcher:
     def search(self, query: str, top: int) -> list[Hit]:
         query = repaired(query)
         terms = sorted({term(word.text) for word in split(query) if is_content(word.text)})
-        bare, *rest = encode(self.model, self.index, [_affirmed(query), query, *terms])
+        subject = _affirmed(query)
+        bare, *rest = encode(self.model, self.index, [subject, query, *terms])
         probes = np.array(rest)
         if self.subjects is None:
             scores = self.vectors @ probes[0]
         else:
             scores = _on_its_side(self.vectors, self.subjects, probes[0], bare)
-        if self.subjects is not None and _affirmed(query) != query:
+        if self.subjects is not None and subject != query:
             self._mind_the_scope(scores, top, probes[0], bare)
         best = np.argpartition(-scores, min(top, len(scores)) - 1)[:top]
         return [

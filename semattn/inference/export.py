@@ -13,6 +13,7 @@ from semattn.inference.on_onnx import merged
 from semattn.models import hub, pretrained
 from semattn.models.config import Config, Transformer
 from semattn.models.kinds import Parts
+from semattn.models.word_pieces import WINDOW
 
 
 def export(config: Config, parts: Parts, folder: Path) -> None:
@@ -48,7 +49,8 @@ def _tuned(config: Transformer, parts: Parts, folder: Path) -> None:
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
     markers, size = parts.reader.pieces.markers, model.config.hidden_size  # type: ignore[attr-defined]
-    _write(folder / "sentence_bert_config.json", {"max_seq_length": 128, "do_lower_case": False})
+    most = len(markers.before) + WINDOW + len(markers.after)
+    _write(folder / "sentence_bert_config.json", {"max_seq_length": most, "do_lower_case": False})
     kinds = {"": "sentence_transformers.models.Transformer"}
     if config.pooling == "length":
         kinds["1_Pooling"] = "sentence_transformers.models.Pooling"

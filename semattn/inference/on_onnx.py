@@ -56,7 +56,7 @@ class OnOnnx:
             raise SemattnError(f"{folder} is not the folder of a transformer: {error}") from None
         hub.check_unchanged(name, base, saved.vocabulary.vectors)
         try:
-            self.weights = weights = merged(base, self.learned)
+            weights = merged(base, self.learned)
             head = self.learned["head.slope"], self.learned["head.intercept"]
             self.line = np.poly1d(self.learned["calibration"])(np.poly1d(head))
             if ("attention.W1.weight" in self.learned) != (self.pooling == "attention"):

@@ -44,6 +44,8 @@ def read_table[T](path: Path, use: Callable[[Table], tuple[T, str]], column: str
     if not names:
         known = f"has no --sheet {sheet!r}. It has {listed(filter(None, sheets)) or 'none'}"
         raise SemattnError(f"{path} {known if sheets else f'is {kind}' if cause else 'is empty'}.")
+    if header and kind.startswith(("JSON", "Parquet")) and all(0 in sheets[n] for n in names):
+        raise SemattnError(f"{path} names its own columns, so --header does not apply.")
     for name in sorted(names, key=lambda name: -len(sheets[name])):
         try:
             found[name] = (table := _table(sheets[name], path, column, header)), use(table)

@@ -25,8 +25,12 @@ _LEAST = dict.fromkeys(["seed", "frozen_layers", "rank", "linked"], 0)
 _LEAST |= {"lowest": -100, "highest": -100}
 
 
+def is_device(name: object) -> bool:
+    return name in DEVICES or bool(re.fullmatch(r"cuda:\d+", str(name)))
+
+
 def check_device(name: object) -> None:
-    if name not in DEVICES and not re.fullmatch(r"cuda:\d+", str(name)):
+    if not is_device(name):
         raise SemattnError(f"device must be {', '.join(DEVICES)} or cuda:N, not {name!r}.")
 
 

@@ -1,7 +1,6 @@
 """The files of a pretrained encoder, from a folder or from the model hub. This needs no torch."""
 
 import hashlib
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from semattn.errors import SemattnError, Unavailable
+from semattn.files import user_path
 from semattn.models.config import MINILM, MULTILINGUAL
 from semattn.progress import announce
 
@@ -29,7 +29,7 @@ def is_name(name: object) -> bool:
 def folder(name: str, whole: bool = False) -> Path:
     """The hub is asked only for what is not on this machine yet. A `whole` sentence encoder also
     has the files that say how it pools."""
-    if (path := Path(os.path.expanduser(name))).is_absolute() or path.exists():  # noqa: PTH111
+    if (path := user_path(name)).is_absolute() or path.exists():
         return path
     from huggingface_hub.constants import HF_HUB_CACHE
 

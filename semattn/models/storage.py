@@ -87,7 +87,7 @@ def read(folder: Path, trust_code: bool = False) -> Saved:
     except (OSError, ValueError, TypeError, SafetensorError) as error:
         raise _damaged(folder, "weights.safetensors", error) from None
     for name in code.keys() - custom.KNOWN.keys():
-        if trust_code is not True:
+        if trust_code != 1:  # Text, such as "false", is no consent.
             raise SemattnError(
                 f"{folder} needs {name}, whose code is in its model.json. If you have read that "
                 "code and trust it, open it with semattn.load(folder, trust_code=True)."

@@ -10,7 +10,7 @@ from typing import Any, get_args, get_type_hints
 
 from semattn.errors import SemattnError
 from semattn.files import STUDY
-from semattn.models.config import DEVICES, Config, options
+from semattn.models.config import DEVICES, Config, is_device, options
 from semattn.notebook import cells
 
 NOTEBOOKS = STUDY / "notebooks"
@@ -68,7 +68,7 @@ def convert(name: str, value: Any, default: Any) -> Any:
     if kind not in _NAMES or value is default:
         return value
     found = _checked(name, value, kind, default is None)
-    if name == "device" and found not in DEVICES and not re.fullmatch(r"cuda:\d+", found):
+    if name == "device" and not is_device(found):
         raise SemattnError(f"There is no device {found!r}. {suggestion(found, DEVICES)}")
     return found
 

@@ -19,7 +19,7 @@ _COMPUTING = "text/**/*", "models/*", "training/*", "inference/*", "exploration/
 #: These keep and report results, and compute none.
 _CLERICAL = {"code_changes", "ledger", "parallel", "published", "records", "results", "store"}
 _CLERICAL |= {"folder", "folders", "listings", "report", "storage", "download", "arrays", "lab"}
-_CLERICAL |= {"hub", "export", "attention_pooling"}
+_CLERICAL |= {"hub", "export", "attention_pooling", "conda_forge"}
 
 
 @cache

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from semattn.files import user_path
-from semattn.models.config import Config, Transformer
-from semattn.models.folders import encoder_name, fingerprint, is_saved
+from semattn.models.config import Config
+from semattn.models.folders import fingerprint, is_saved
 from semattn.study import banking77
 from semattn.study.bootstrap import interval, pearson_draws
 from semattn.study.corpus_facts import sample
@@ -61,12 +61,12 @@ def identified(entrant: Entrant) -> Json:
 def enter(lab: Lab, entrant: Entrant) -> System:
     if entrant in (TF_IDF, GLOVE):
         return System(tf_idf if entrant == TF_IDF else mean_glove)
-    from semattn.inference import Model, untrained
+    from semattn.inference import Model
     from semattn.training import predict
 
-    if isinstance(entrant, str) and not is_saved(entrant):
-        return System(untrained(Transformer.untuned(encoder_name(entrant)), [], lab.device).encode)
     found = lab.model(entrant)
+    if isinstance(entrant, str) and not is_saved(entrant):
+        return System(found.encode)
     model = Model(found.config, found.parts)  # All are timed in torch, to be alike.
     return System(model.encode, lambda pairs: predict.predict(model.network, prepare(model, pairs)))
 

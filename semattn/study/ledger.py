@@ -162,8 +162,9 @@ def tally(rows: pd.DataFrame) -> str:
     sized = "matches|exceeds|falls short"
     return (
         f"We test {len(verdicts)} claims of the two papers. In direction, {count('holds')} hold "
-        f"and {count('fails')} fail. In size, {count('matches')} match the published figure, "
-        f"{count('exceeds')} exceed it and {count('falls short')} fall short. "
+        f"and {count('fails')} fail. In size, ours matches the published figure in "
+        f"{count('matches')}, exceeds it in {count('exceeds')} and falls short in "
+        f"{count('falls short')}. "
         f"{len(verdicts) - count(f'holds|fails|{sized}')} are unclear in every respect, and "
         f"{count('hinges')} verdicts hinge on a choice that the paper leaves open."
     )

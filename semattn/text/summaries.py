@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from semattn.errors import SemattnError
+from semattn.errors import check_count
 from semattn.text.resources import NEGATIONS, stop_words
 from semattn.text.words import Word
 
@@ -65,8 +65,7 @@ def units(words: Sequence[str], k: int) -> dict[int, tuple[int, ...]]:
 
     "helpful" is no summary of "not helpful", so a negation and the next word go in together.
     """
-    if isinstance(k, bool) or not isinstance(k, int | np.integer) or k < 1:
-        raise SemattnError(f"k must be a whole number from 1, not {k!r}.")
+    check_count("k", k)
     found: dict[int, tuple[int, ...]] = {i: (i,) for i, w in enumerate(words) if is_content(w)}
     for i, j in pairwise(list(found)):
         if k > 1 and words[i].lower() in NEGATIONS:

@@ -12,6 +12,7 @@ from semattn.models.kinds import Parts
 from semattn.progress import progress
 from semattn.text.corpora import Pair, sentences
 from semattn.text.negation import is_negated
+from semattn.training.loop import up_and_down
 from semattn.training.order import linked
 from semattn.training.predict import encode
 
@@ -27,13 +28,11 @@ def _vectors(parts: Parts, texts: Sequence[str]) -> Tensor:
 def _descend(
     parts: Parts, orders: list[np.ndarray], loss: Callable[[np.ndarray], Tensor], rate: float
 ) -> None:
-    """The learning rate rises for a tenth of the steps, and then falls to 0."""
     steps = [order[i : i + BATCH] for order in orders for i in range(0, len(order), BATCH)]
     optimizer = torch.optim.Adam(w for w in parts.network.parameters() if w.requires_grad)
     parts.network.train()
     for step, rows in enumerate(progress(steps, "Teaching")):
-        done = (step + 0.5) / len(steps)
-        optimizer.param_groups[0]["lr"] = rate * min(done / 0.1, (1 - done) / 0.9)
+        optimizer.param_groups[0]["lr"] = rate * up_and_down((step + 0.5) / len(steps))
         optimizer.zero_grad()
         loss(rows).backward()
         optimizer.step()

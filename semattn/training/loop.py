@@ -25,15 +25,19 @@ from semattn.training.predict import Pairs, predict
 FUSED = {"adagrad": ("cpu",), "adam": ("cpu", "cuda"), "adamw": ("cpu", "cuda")}
 
 
+def up_and_down(done: float) -> float:
+    """A share of the learning rate that rises for the first tenth of a run, and then falls to 0."""
+    return min(done / 0.1, (1 - done) / 0.9)
+
+
 def rate_factor(config: Config, epochs_done: float) -> float:
     """The share of the full learning rate that applies at some point of the run."""
     if config.schedule == "halve":
         return 0.5 ** (epochs_done // 5)
     if config.schedule == "hundredth":
         return 0.01 ** (epochs_done // 15)
-    if config.schedule == "linear":  # Up for the first tenth, and then down.
-        done = epochs_done / config.epochs
-        return min(done / 0.1, (1 - done) / 0.9)
+    if config.schedule == "linear":
+        return up_and_down(epochs_done / config.epochs)
     return 1.0
 
 
