@@ -16,6 +16,7 @@ test: env browser
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+	$(RUN) python -m semattn.text.resources
 	$(PYTEST) --dist worksteal
 	$(MAKE) notebooks
 
@@ -53,7 +54,7 @@ cuda:
 	@if cmp -s $(SPEC) $@; then touch $@; else \
 		test -n "$(TOOL)" || { echo "This needs micromamba, mamba or conda. Miniforge has the last two:" \
 			"https://github.com/conda-forge/miniforge" >&2; exit 1; }; \
-		echo "Building the environment from $(SPEC). This takes about five minutes and 8 GB."; \
+		echo "Building the environment from $(SPEC). This takes about three minutes and 3.4 GB."; \
 		rm -rf "$(ENV)" && "$(TOOL)" env create --yes --quiet --prefix "$(ENV)" --file $(SPEC) && cp $(SPEC) $@; \
 	fi
 

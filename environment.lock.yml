@@ -115,11 +115,11 @@ dependencies:
   - ld_impl_linux-64=2.46.1=default_hbd61a6d_103
   - lerc=4.2.0=hdb68285_0
   - libabseil=20260526.0=cxx17_h0dc7533_3
-  - libblas=3.11.0=11_h5875eb1_mkl
+  - libblas=3.11.0=11_h4a7cf45_openblas
   - libbrotlicommon=1.2.1=h39a168f_0
   - libbrotlidec=1.2.1=ha411449_0
   - libbrotlienc=1.2.1=h018ffa1_0
-  - libcblas=3.11.0=11_hfef963f_mkl
+  - libcblas=3.11.0=11_h0358290_openblas
   - libdeflate=1.25=hd45a770_1
   - libedit=3.1.20260512=pl5321h373387f_0
   - libexpat=2.8.5=hd2095e1_0
@@ -132,12 +132,12 @@ dependencies:
   - libgfortran5=16.2.0=h6b99dfc_7
   - libglib=2.90.0=h569388d_0
   - libharfbuzz=14.6.0=h23af247_2
-  - libhwloc=2.15.0=default_hd7c4d0c_1001
   - libiconv=1.18=h0cb94f2_3
   - libjpeg-turbo=3.2.0=hb03c661_1
-  - liblapack=3.11.0=11_h5e43f62_mkl
+  - liblapack=3.11.0=11_h47877c9_openblas
   - liblzma=5.8.3=hb03c661_1
   - libnsl=2.0.1=hb9d3cd8_1
+  - libopenblas=0.3.34=openmp_h156ec52_2
   - libpng=1.6.59=h922cc85_0
   - libprotobuf=7.35.1=h622638d_3
   - libpython=3.12.15=ha57cdbe_2_cpython
@@ -147,7 +147,7 @@ dependencies:
   - libstdcxx=16.2.0=h934c35e_7
   - libstdcxx-ng=16.2.0=hdf11a46_7
   - libtiff=4.7.2=hcc2c06a_1
-  - libtorch=2.13.0=cpu_mkl_h40bd1c6_102
+  - libtorch=2.13.0=cpu_generic_hbc98363_5
   - libuuid=2.42.4=hcfc3c73_0
   - libuv=1.52.1=h280c20c_1
   - libwebp-base=1.6.0=hd42ef1d_1
@@ -165,7 +165,6 @@ dependencies:
   - matplotlib-inline=0.2.2=pyhd8ed1ab_0
   - mdurl=0.1.2=pyhd8ed1ab_1
   - mistune=3.3.4=pyhcf101f3_0
-  - mkl=2026.1.0=hd2095e1_245
   - mpc=1.4.0=ha2cb11d_1
   - mpfr=4.2.2=ha2cb11d_1
   - mpmath=1.4.1=pyhd8ed1ab_0
@@ -184,7 +183,7 @@ dependencies:
   - nest-asyncio2=1.7.3=pyh5ded981_0
   - networkx=3.7=pyhc364b38_0
   - nltk=3.10.3=pyhcf101f3_0
-  - nltk_data=2022.05.27=ha770c72_0
+  - nomkl=1.0=h5ca1d4c_0
   - notebook-shim=0.2.4=pyhd8ed1ab_1
   - numba=0.68.0=py312h80505a6_1
   - numpy=2.5.4=py312he827f4e_0
@@ -217,6 +216,7 @@ dependencies:
   - pthread-stubs=0.4=h7cc23a3_1004
   - ptyprocess=0.7.0=pyhd8ed1ab_1
   - pure_eval=0.2.4=pyhd8ed1ab_0
+  - py-rattler=0.26.0=py311hc91d8b8_0
   - pybind11=3.0.4=pyh293190f_0
   - pybind11-abi=11=hc364b38_1
   - pybind11-global=3.0.4=pyh648e204_0
@@ -238,7 +238,7 @@ dependencies:
   - python-librt=0.8.1=py312h5253ce2_0
   - python-tzdata=2026.5=pyh5ded981_0
   - python_abi=3.12=9_cp312
-  - pytorch=2.13.0=cpu_mkl_py312_h999dc20_102
+  - pytorch=2.13.0=cpu_generic_py312_h29917d7_5
   - pyyaml=6.0.3=py312h8a5da7c_1
   - pyzmq=27.2.0=py312h8a5ba0d_2
   - qhull=2020.2=h434a139_5
@@ -277,7 +277,6 @@ dependencies:
   - srsly=2.5.3=pyh3697e0e_2
   - stack_data=0.6.3=pyhd8ed1ab_1
   - sympy=1.14.0=pyh2585a3b_106
-  - tbb=2023.1.0=haa8c3ee_2
   - tblib=3.2.2=pyhcf101f3_0
   - tenacity=9.2.1=pyh5ded981_0
   - terminado=0.18.1=pyhc90fa1f_1

@@ -5,13 +5,14 @@ dependencies:
   - python=3.12
   # Models and text
   - pytorch>=2.6
+  - libblas=*=*openblas  # MKL would add 1 GB, and is no faster on AMD.
   - safetensors
   - numpy>=2.2
   - scikit-learn>=1.5
   - spacy>=3.8,<3.9
   - spacy-model-en_core_web_lg=3.8
   - nltk>=3.9.1
-  - nltk_data
+  - py-rattler>=0.26
   - transformers>=5
   # Exploring a file of texts
   - pandas>=2.2

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable
+from typing import Any, BinaryIO
 
 from tqdm import tqdm
 
@@ -26,3 +27,8 @@ def progress[T](items: Iterable[T], label: str, total: int | None = None) -> Ite
     quiet = _quiet()
     bar: Iterable[T] = tqdm(items, label, total, leave=False, delay=2, mininterval=1, disable=quiet)
     return bar
+
+
+def counted_writes(file: BinaryIO, label: str, size: int) -> Any:
+    """A context in which writes to the file move a bar."""
+    return tqdm.wrapattr(file, "write", size, desc=label, leave=False, delay=2, disable=_quiet())

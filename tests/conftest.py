@@ -1,11 +1,13 @@
 import os
 import string
 
+import nltk
 import numpy as np
 import pytest
 
 import semattn
 from semattn.errors import Unavailable
+from semattn.files import cache_folder
 from semattn.study.lab import Lab
 from semattn.text.download import fetch, sources
 
@@ -14,7 +16,10 @@ WORDS = ["dog", "cat", "man", "woman", "runs", "sleeps", "eats", "sings", "the",
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    """The tests start from an empty cache, unless SEMATTN_CACHE names one. Workers share it."""
+    """The tests start from an empty cache, unless SEMATTN_CACHE names one. Workers share it.
+    NLTK's data is copied from the usual cache, which `make test` fills."""
+    os.environ.setdefault("NLTK_DATA", usual := str(cache_folder() / "nltk_data"))
+    nltk.data.path.append(usual)
     base = tmp_path_factory.getbasetemp()
     base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     os.environ.setdefault("SEMATTN_CACHE", str(base / "cache"))

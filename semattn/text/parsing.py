@@ -5,16 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import accumulate, chain, groupby, pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from semattn.errors import Unavailable
+from semattn.files import cache_folder, lock
 from semattn.progress import progress
 from semattn.text.words import Word
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-SPACY_MODEL = "en_core_web_lg"
+SPACY_MODEL, SPACY_VERSION = "en_core_web_lg", "3.8.0"
 #: spaCy takes quadratic time over a run with no space, so a longer one is cut.
 LONGEST_RUN = 200
 #: The parser's memory follows the characters in its batch.
@@ -36,13 +37,22 @@ class Parse:
 def english() -> "Language":
     import spacy
 
-    try:
-        return spacy.load(SPACY_MODEL, exclude=["ner", "senter"])
-    except OSError:
-        raise Unavailable(
-            f"The spaCy model {SPACY_MODEL} is missing. "
-            f"Install it with: python -m spacy download {SPACY_MODEL}"
-        ) from None
+    place = SPACY_MODEL if spacy.util.is_package(SPACY_MODEL) else _downloaded()
+    return spacy.load(place, exclude=["ner", "senter"])
+
+
+def _downloaded() -> Path:
+    """pip cannot install the model with the package, so it comes to the cache on first use."""
+    from semattn.text.conda_forge import unpacked
+
+    target = cache_folder() / "spacy" / f"{SPACY_MODEL}-{SPACY_VERSION}"
+    remedy = f"Try again, or install it with: python -m spacy download {SPACY_MODEL}"
+    with lock("spacy"):
+        if not target.is_dir():
+            with unpacked(f"spacy-model-{SPACY_MODEL}", SPACY_VERSION, remedy) as files:
+                target.parent.mkdir(exist_ok=True)
+                (files / "site-packages" / SPACY_MODEL / target.name).rename(target)
+    return target
 
 
 @cache

@@ -1,4 +1,7 @@
-"""NLTK's data. It refuses hard-linked files, which is how conda installs it, so we make copies."""
+"""NLTK's data, which comes to the cache when it is first needed. Run this module to get it all.
+
+NLTK refuses hard-linked files, which is how conda installs its data, so we copy any that we find.
+"""
 
 import io
 import shutil
@@ -6,9 +9,11 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from semattn.errors import Unavailable
 from semattn.files import atomic, cache_folder, lock
 
+CORPORA = """wordnet wordnet_ic reuters abc brown gutenberg webtext pros_cons product_reviews_1
+product_reviews_2 twitter_samples"""
+RESOURCES = [*(f"corpora/{name}" for name in CORPORA.split()), "models/word2vec_sample"]
 #: Words that turn a meaning round. No list of stop words here holds them.
 NEGATIONS = frozenset(
     {"no", "not", "nor", "never", "n't", "n’t", "nt", "none", "nobody", "nothing"}
@@ -34,11 +39,11 @@ def nltk_folder(resource: str) -> Path:
     target = root / resource
     if not target.is_dir():
         root.mkdir(parents=True, exist_ok=True)
-        with lock(f"nltk/{resource}"):
+        with lock("nltk_data"):
             sources = (Path(place) / resource for place in nltk.data.path)
             # Another process may have made the copy while we waited.
             if not target.is_dir() and not any(_copy(source, target) for source in sources):
-                _download(resource, target)
+                _download(resource, root)
     if str(root) not in nltk.data.path:
         nltk.data.path.insert(0, str(root))
     return target
@@ -56,19 +61,30 @@ def _copy(source: Path, target: Path) -> bool:
     return target.is_dir()
 
 
-def _download(resource: str, target: Path) -> None:
+def _download(resource: str, root: Path) -> None:
+    """From NLTK's own site. Some networks reach only package registries, and conda-forge has all
+    of NLTK's data in one large package, so from that we keep all that we may ever need."""
     import nltk
 
-    with tempfile.TemporaryDirectory(dir=target.parents[1]) as scratch:
-        nltk.download(target.name, scratch, quiet=True, print_error_to=io.StringIO())
-        if not _copy(Path(scratch) / resource, target):
-            raise Unavailable(
-                f"NLTK's {target.name} is missing, and could not be downloaded. "
-                f"Install it with: python -m nltk.downloader {target.name}"
-            )
+    from semattn.text.conda_forge import unpacked
+
+    name = Path(resource).name
+    with tempfile.TemporaryDirectory(dir=root) as scratch:
+        nltk.download(name, scratch, quiet=True, print_error_to=io.StringIO())
+        if _copy(Path(scratch) / resource, root / resource):
+            return
+    remedy = f"Try again, or install NLTK's {name} with: python -m nltk.downloader {name}"
+    with unpacked("nltk_data", "2022.05.27", remedy) as files:
+        for each in (each for each in {resource, *RESOURCES} if not (root / each).is_dir()):
+            _copy(files / "lib" / "nltk_data" / each, root / each)
 
 
 @cache
 def stop_words() -> frozenset[str]:
     """English function words: those of NLTK's list but its negations, and the clitics."""
     return frozenset(f"{_PRONOUNS} {_VERBS} {_LINKS} {_SCRAPS}".split())
+
+
+if __name__ == "__main__":
+    for each in RESOURCES:
+        nltk_folder(each)
