@@ -1,8 +1,10 @@
 """From a table of texts to an exploration's contents: with new topics, or with given ones."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import numpy as np
@@ -39,22 +41,26 @@ def _outline(table: pd.DataFrame, column: Hashable, model: str | Path, title: st
     )
 
 
+@contextmanager
 def _encoded(
     contents: Contents, device: str, centre: np.ndarray | None = None
-) -> tuple[Model, list[list[reading.Term]], Index]:
+) -> Iterator[tuple[Model, list[list[reading.Term]], Index]]:
+    """The vectors for search are made beside the block, most of whose work needs only one core."""
     texts = contents.texts
     announce(f"Encoding {contents.copies().sum():,} texts, of which {len(texts):,} are distinct.")
     int8 = len(texts) >= MANY and runs_on_onnx(contents.model, device)
     model, terms = load(contents.model, device, int8=int8), reading.read(texts)
     index = search.build_index(model, texts, sorting.content_words(terms), centre)
-    if other := search.SEARCHERS.get(contents.model):
-        searcher = load(other, device, int8=int8)
-        searcher.has_warned = True  # It reads what the first model does.
-        index.meanings = search.meanings(searcher, texts)
-        contents.searcher = other, fingerprint(other)
-    marks = zip(sorting.summaries(model, texts, terms, index), contents.empty, strict=True)
-    contents.marks = [[] if empty else spans for spans, empty in marks]
-    return model, terms, index
+    with ThreadPool(1) as beside:  # Unlike an executor, it does not hold up an interruption.
+        if other := search.SEARCHERS.get(contents.model):
+            searcher = load(other, device, int8=int8)
+            searcher.has_warned = True  # It reads what the first model does.
+            meanings = beside.apply_async(search.meanings, (searcher, texts))
+        marks = zip(sorting.summaries(model, texts, terms, index), contents.empty, strict=True)
+        contents.marks = [[] if empty else spans for spans, empty in marks]
+        yield model, terms, index
+        if other:
+            index.meanings, contents.searcher = meanings.get(), (other, fingerprint(other))
 
 
 def draft(
@@ -70,10 +76,10 @@ def draft(
     if not said:
         raise SemattnError(f"Every text in {contents.column!r} is an empty answer, such as n/a.")
     graph.check_count(count, len(answers.same_answers(said)[0]))
-    model, terms, index = _encoded(contents, device)
-    sorting.sort(model, contents, terms, index, count)
-    encode = partial(search.encode, model, index)
-    contents.seconds = assigning.Sorter(contents, index).seconds(contents, encode)
+    with _encoded(contents, device) as (model, terms, index):
+        sorting.sort(model, contents, terms, index, count)
+        encode = partial(search.encode, model, index)
+        contents.seconds = assigning.Sorter(contents, index).seconds(contents, encode)
     if count is None:
         chosen = len(contents.topics)
         announce(f"Chose {chosen} clusters. For broader or finer topics, ask for a number.")
@@ -87,14 +93,14 @@ def wave(
     contents = _outline(table, column, first.model, title)
     if contents.weights != first.weights:
         known = search.own_model(first, known, device)[1]
-    model, terms, index = _encoded(contents, device, known.centre)
-    sorter = assigning.Sorter(first, known)
-    found = sorter.clusters(index.vectors) * ~np.array(contents.empty)
-    contents.clusters = np.append(found, 0)[contents.rows].tolist()
-    contents.topics = [
-        replace(topic, added={**topic.added}, centre=centre.astype(float).round(4).tolist())
-        for topic, centre in zip(first.topics, centres(first, known), strict=True)
-    ]
-    codebook.refresh(contents, index, terms)
-    contents.seconds = sorter.seconds(contents, partial(search.encode, model, index))
+    with _encoded(contents, device, known.centre) as (model, terms, index):
+        sorter = assigning.Sorter(first, known)
+        found = sorter.clusters(index.vectors) * ~np.array(contents.empty)
+        contents.clusters = np.append(found, 0)[contents.rows].tolist()
+        contents.topics = [
+            replace(topic, added={**topic.added}, centre=centre.astype(float).round(4).tolist())
+            for topic, centre in zip(first.topics, centres(first, known), strict=True)
+        ]
+        codebook.refresh(contents, index, terms)
+        contents.seconds = sorter.seconds(contents, partial(search.encode, model, index))
     return contents, index

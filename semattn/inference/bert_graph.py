@@ -17,34 +17,33 @@ def session(weights: Mapping[str, np.ndarray], about: Mapping[str, Any], int8: b
     def node(kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         names = [x if isinstance(x, str) else f"w{len(nodes)}.{i}" for i, x in enumerate(inputs)]
         constants.update({n: x for n, x in zip(names, inputs, strict=True) if n is not x})
-        domain = "" if kind in ("MatMul", "LayerNormalization") else "com.microsoft"
+        domain = "" if kind in ("Add", "MatMul", "LayerNormalization") else "com.microsoft"
         nodes.append(helper.make_node(kind, names, [f"x{len(nodes)}"], domain=domain, **attributes))
         return f"x{len(nodes) - 1}"
 
-    def product(x: str, W: np.ndarray) -> str:
+    def product(x: str, W: np.ndarray, *bias: np.ndarray) -> str:
         if not int8:
-            return node("MatMul", x, W.T)
+            y = node("MatMul", x, W.T)
+            return node("Add", y, *bias) if bias else y
         scale = np.abs(W).max(axis=1).clip(min=1e-12) / 63  # Seven bits overflow on no processor.
-        return node("DynamicQuantizeMatMul", x, (W.T / scale).round().astype(np.int8), scale)
+        rounded = (W.T / scale).round().astype(np.int8)
+        return node("DynamicQuantizeMatMul", x, rounded, scale, "", *bias)
 
     def both(name: str) -> tuple[np.ndarray, np.ndarray]:
         return weights[f"{name}.weight"], weights[f"{name}.bias"]
 
     def added(x: str, skip: str, name: str) -> str:
-        (W, b), norm = both(f"{name}.dense"), both(f"{name}.LayerNorm")
-        return node("SkipLayerNormalization", product(x, W), skip, *norm, b, epsilon=epsilon)
+        total = node("Add", product(x, *both(f"{name}.dense")), skip)
+        return node("LayerNormalization", total, *both(f"{name}.LayerNorm"), epsilon=epsilon)
 
     epsilon, heads = about["layer_norm_eps"], about["num_attention_heads"]
     x = node("LayerNormalization", "embedded", *both("embeddings.LayerNorm"), epsilon=epsilon)
     for layer in (f"encoder.layer.{n}" for n in range(about["num_hidden_layers"])):
         sides = [both(f"{layer}.attention.self.{side}") for side in ("query", "key", "value")]
-        bias = np.concatenate([b for _, b in sides])
-        mixed = node(
-            "MultiHeadAttention", *(product(x, W) for W, _ in sides), bias, num_heads=heads
-        )
+        mixed = node("MultiHeadAttention", *(product(x, *side) for side in sides), num_heads=heads)
         x = added(mixed, x, f"{layer}.attention.output")
         W, b = both(f"{layer}.intermediate.dense")
-        x = added(node("BiasGelu", product(x, W), b), x, f"{layer}.output")
+        x = added(node("Gelu", product(x, W, b)), x, f"{layer}.output")
     return _compiled(nodes, constants, x, about["hidden_size"])
 
 
@@ -63,6 +62,8 @@ def _compiled(nodes: list[Any], constants: dict[str, np.ndarray], last: str, siz
     model = helper.make_model(graph, opset_imports=versions, ir_version=8)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
+    # Left to itself, it would fuse Add and LayerNormalization into an operator that is slower.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     arrays = [np.ascontiguousarray(w) for w in constants.values()]
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(w) for w in arrays]
     options.add_external_initializers(list(constants), values)

@@ -5,7 +5,7 @@ The peer sorts its texts by length, and gets whichever batch size is fastest for
 
 import numpy as np
 import onnxruntime
-from common import peak_memory, race
+from common import encoding_operations, peak_memory, race, share
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
@@ -48,6 +48,7 @@ def contest(texts, file, int8):
         f"{'int8' if int8 else 'float32'}: ours {TEXTS / ours:.0f} texts a second, ONNX Runtime "
         f"{TEXTS / theirs:.0f} in batches of {size}, which gives {theirs / ours:.2f}"
     )
+    print(f"  {share(encoding_operations(model, texts), ours, threads(), int8)}")
     return theirs / ours
 
 

@@ -23,9 +23,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import peer_folder
+from common import encoding_operations, peer_folder, share
 
 import semattn
+from semattn.exploration.assigning import clauses
+from semattn.inference.on_onnx import threads
 from semattn.models.config import MINILM
 from semattn.study import banking77
 from semattn.text.resources import nltk_folder
@@ -120,7 +122,10 @@ def main():
             quality("Banking77", *banking77.sample("test", None), Path(scratch))
             quality("Reuters", *headlines(), Path(scratch))
         if "--quality" not in sys.argv:
-            found = contest(banking77.sample("train", None)[0], Path(scratch))
+            found = contest(texts := banking77.sample("train", None)[0], Path(scratch))
+            read = [*texts, *texts, *(clause for text in texts for clause in clauses(text))]
+            count = encoding_operations(semattn.load(device="cpu"), read)
+            print(f"semattn's encoding: {share(count, found['semattn'][0], threads(), int8=True)}")
             print(", ".join(f"{name} {seconds:.0f} s" for name, (seconds, _) in found.items()))
             print(f"ratio {found['BERTopic'][0] / found['semattn'][0]:.2f}")
 

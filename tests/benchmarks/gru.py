@@ -1,18 +1,18 @@
-"""Training steps of Zhuang and Chang's model, beside a packed `nn.GRU` with default Adam.
+"""Training steps of Zhuang and Chang's model, beside a packed `nn.GRU` on one thread.
 
-Both sides take the same batches of the pool on one thread, with the same sizes, attention, head
-and loss. The pair features cost nothing at this stage, so random numbers stand in for them.
+Both sides take the same batches of the pool in float32, with the same sizes, attention, head, loss
+and fused Adam. The pair features cost nothing at this stage, so noise stands in for them.
 """
 
-from dataclasses import replace
+import os
 
 import numpy as np
 import torch
-from common import peak_memory, race
+from common import operations, peak_memory, race, share
 from torch import nn
 
 from semattn.models.config import Zhuang
-from semattn.models.devices import precision, training_mode
+from semattn.models.devices import training_mode
 from semattn.models.heads import ZhuangHead
 from semattn.study import recorded_runs
 from semattn.text.features import adapt
@@ -44,13 +44,14 @@ class Packed(nn.Module):
 
 
 if __name__ == "__main__":
-    config, cpu = replace(Zhuang(), features=adapt(noise), vectors="random"), torch.device("cpu")
+    os.environ["SEMATTN_PRECISION"] = "float32"
+    config, cpu = Zhuang.as_written(features=adapt(noise), vectors="random"), torch.device("cpu")
     model, trainer = recorded_runs.start(config, "cpu")
     pairs, ragged = trainer.train, trainer.train.texts.ids
     texts = torch.from_numpy(ragged.values).split(ragged.lengths.tolist())
     batches = np.arange(STEPS * config.batch_size).reshape(STEPS, -1)  # The pool is shuffled.
     packed = Packed(config, len(model.network.encoder.table))
-    adam = torch.optim.Adam(packed.parameters(), config.learning_rate)
+    adam = torch.optim.Adam(packed.parameters(), config.learning_rate, fused=True)
     model.network.train()
 
     def our_steps():
@@ -67,7 +68,7 @@ if __name__ == "__main__":
 
     with training_mode(cpu):
         ours, peer = race(our_steps, peer_steps, rounds=3)
-    print(f"semattn ({precision(cpu)} products): {1000 * ours / STEPS:.0f} ms a step")
+        print(f"semattn: {1000 * ours / STEPS:.0f} ms a step, {share(operations(our_steps), ours)}")
     print(f"packed nn.GRU: {1000 * peer / STEPS:.0f} ms a step")
     print(f"peak memory of both: {peak_memory()}")
     print(f"ratio {peer / ours:.2f}")

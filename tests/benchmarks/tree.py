@@ -1,17 +1,19 @@
 """A training epoch of Tai's baseline on SICK, beside pytorch-tree-lstm, on one thread each.
 
-Both sides get the same trees, vectors, sizes, head, loss and batch size, and neither is timed
-while it parses. The peer's evaluation orders are worked out beforehand, as its manual advises.
+Both sides get the same trees, vectors, sizes, head, loss, batch size and fused Adagrad, in
+float32. Neither is timed while it parses.
+The peer's evaluation orders are worked out beforehand, as its manual advises.
 """
 
+import os
 import sys
 
 import numpy as np
 import torch
-from common import peak_memory, peer_folder, race
+from common import operations, peak_memory, peer_folder, race, share
 
 from semattn.models.config import Tai
-from semattn.models.devices import precision, training_mode
+from semattn.models.devices import training_mode
 from semattn.models.heads import TaiHead
 from semattn.study import recorded_runs
 from semattn.text import corpora, parsing
@@ -40,7 +42,8 @@ def peer_epoch(config):
     trees = dict(zip(texts, map(peer_tree, parsing.parse(texts)), strict=True))
     encoder, head = treelstm.TreeLSTM(300, config.memory), TaiHead(config)
     weights = [*encoder.parameters(), *head.parameters()]
-    optimizer = torch.optim.Adagrad(weights, config.learning_rate, weight_decay=config.weight_decay)
+    options = {"weight_decay": config.weight_decay, "initial_accumulator_value": config.accumulator}
+    optimizer = torch.optim.Adagrad(weights, config.learning_rate, fused=True, **options)
 
     def epoch():
         for rows in torch.randperm(len(pairs)).split(config.batch_size):
@@ -59,11 +62,12 @@ def peer_epoch(config):
 
 
 if __name__ == "__main__":
+    os.environ["SEMATTN_PRECISION"] = "float32"
     cpu = torch.device("cpu")
     _, trainer = recorded_runs.start(Tai(), "cpu")
     with training_mode(cpu):
         ours, peer = race(trainer.fit_epoch, peer_epoch(Tai()), rounds=3)
-    print(f"semattn ({precision(cpu)} products): {ours:.2f} s an epoch")
+        print(f"semattn: {ours:.2f} s an epoch, {share(operations(trainer.fit_epoch), ours)}")
     print(f"pytorch-tree-lstm: {peer:.2f} s an epoch")
     print(f"peak memory of both: {peak_memory()}")
     print(f"ratio {peer / ours:.2f}")
