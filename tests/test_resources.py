@@ -47,6 +47,7 @@ def nltk_package(tmp_path, publish):
     for name in ("wordnet", "brown", "unwanted"):
         (folder := tmp_path / "files/lib/nltk_data/corpora" / name).mkdir(parents=True)
         (folder / "README").write_text(name)
+        (folder / "README").chmod(0o664)
     return publish("nltk_data", "2022.05.27", tmp_path / "files")
 
 
@@ -98,7 +99,10 @@ def test_one_download_brings_all_that_we_use_and_leaves_nothing_else(installed, 
 
     first = asyncio.run(as_in_a_notebook())
     nltk_package.unlink()
-    assert (resources.nltk_folder("corpora/brown") / "README").read_text() == "brown"
+    assert (
+        nltk.corpus.reader.CorpusReader(str(resources.nltk_folder("corpora/brown")), ".*").raw()
+        == "brown"
+    )
     assert {path.name for path in first.parent.iterdir()} == {"wordnet", "brown"}
     assert {path.name for path in first.parents[2].iterdir()} == {"nltk_data", "locks"}
 

@@ -81,8 +81,8 @@ def draft(
         encode = partial(search.encode, model, index)
         contents.seconds = assigning.Sorter(contents, index).seconds(contents, encode)
     if count is None:
-        chosen = len(contents.topics)
-        announce(f"Chose {chosen} clusters. For broader or finer topics, ask for a number.")
+        chosen = f"{len(contents.topics)} cluster{'s' * (len(contents.topics) > 1)}"
+        announce(f"Chose {chosen}. For broader or finer topics, ask for a number.")
     return contents, index
 
 

@@ -38,9 +38,10 @@ async def _unpack(name: str, version: str, scratch: Path) -> Path:
     if not (records := [record for each in found for record in each]):
         raise LookupError(f"it has no version {version}")
     record, archive = records[0], scratch / records[0].file_name
-    announce(f"Downloading and unpacking {name} ({record.size / 1e6:.0f} MB). This happens once.")
+    announce(f"Downloading {name} ({record.size / 1e6:.0f} MB). This happens once.")
     with archive.open("wb") as file, counted_writes(file, name, record.size) as writer:
         await package_streaming.download_to_writer(Client.default_client(), record.url, writer)
+    announce("Unpacking it, which can take a few minutes.")
     if package_streaming.extract(archive, scratch / "files")[0] != record.sha256:
         raise ValueError("the checksum is wrong")
     return scratch / "files"

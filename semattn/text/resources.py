@@ -1,6 +1,7 @@
 """NLTK's data, which comes to the cache when it is first needed. Run this module to get it all.
 
-NLTK refuses hard-linked files, which is how conda installs its data, so we copy any that we find.
+NLTK refuses files that are hard-linked or that a group may write to, as those of conda's package
+are. So we work on copies.
 """
 
 import io
@@ -54,6 +55,8 @@ def _copy(source: Path, target: Path) -> bool:
     if source.is_dir():
         with atomic(target) as draft:
             shutil.copytree(source, draft)
+            for path in [draft, *draft.rglob("*")]:
+                path.chmod(0o755 if path.is_dir() else 0o644)
     elif archive.is_file():
         with tempfile.TemporaryDirectory() as scratch:
             shutil.unpack_archive(archive, scratch)
