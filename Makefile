@@ -2,6 +2,8 @@
 
 ENV := $(CURDIR)/.conda
 TOOL := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) $(MAMBA_EXE) $(CONDA_EXE))
+NEED_TOOL = test -n "$(TOOL)" || { echo "This needs micromamba, mamba or conda. Miniforge has the last two:" \
+	"https://github.com/conda-forge/miniforge" >&2; exit 1; }
 # The lock file holds exact builds for Linux on x86-64, with a CPU-only torch.
 SPEC ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),environment.lock.yml,environment.yml)
 RUN := PATH="$(ENV)/bin:$$PATH" PYTHONNOUSERSITE=1
@@ -41,19 +43,18 @@ browser:
 
 env: .conda/installed
 
-# A second environment, in .conda-cuda/, whose torch must be a CUDA build.
-CUDA ?= 12.9
+# A second environment, in .conda-cuda/. On Linux, pip's torch is a CUDA build whatever the driver.
+TORCH ?= torch
 cuda:
-	mkdir -p .conda && sed 's/- pytorch>=/- pytorch-gpu>=/' environment.yml > .conda/cuda.yml
-	rm -rf .conda-cuda && CONDA_OVERRIDE_CUDA=$(CUDA) "$(TOOL)" env create --yes --prefix "$(CURDIR)/.conda-cuda" --file .conda/cuda.yml
-	.conda-cuda/bin/python -m pip install --quiet --no-deps --no-index --no-build-isolation --editable .
+	@$(NEED_TOOL)
+	rm -rf .conda-cuda && "$(TOOL)" create --yes --quiet --prefix "$(CURDIR)/.conda-cuda" --channel conda-forge python=3.12 pip
+	.conda-cuda/bin/python -m pip install --root-user-action ignore $(TORCH) --editable ".[dev]"
 	.conda-cuda/bin/python -c "import sys, torch; sys.exit(0 if torch.version.cuda else 'This torch has no CUDA.')"
 
 # The copy of the spec tells a real change from a mere change of date.
 .conda/spec.yml: $(SPEC)
 	@if cmp -s $(SPEC) $@; then touch $@; else \
-		test -n "$(TOOL)" || { echo "This needs micromamba, mamba or conda. Miniforge has the last two:" \
-			"https://github.com/conda-forge/miniforge" >&2; exit 1; }; \
+		$(NEED_TOOL); \
 		echo "Building the environment from $(SPEC). This takes about three minutes and 3.4 GB."; \
 		rm -rf "$(ENV)" && "$(TOOL)" env create --yes --quiet --prefix "$(ENV)" --file $(SPEC) && cp $(SPEC) $@; \
 	fi

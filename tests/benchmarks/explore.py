@@ -122,7 +122,10 @@ def main():
             quality("Banking77", *banking77.sample("test", None), Path(scratch))
             quality("Reuters", *headlines(), Path(scratch))
         if "--quality" not in sys.argv:
-            found = contest(texts := banking77.sample("train", None)[0], Path(scratch))
+            texts, truth = banking77.sample("train", None)
+            found = contest(texts, Path(scratch))
+            match = banking77.match(found["semattn"][1]["cluster"].fillna(-1), truth)
+            print(f"semattn's NMI: {match['nmi']:.3f}")
             read = [*texts, *texts, *(clause for text in texts for clause in clauses(text))]
             count = encoding_operations(semattn.load(device="cpu"), read)
             print(f"semattn's encoding: {share(count, found['semattn'][0], threads(), int8=True)}")
