@@ -23,8 +23,8 @@ from semattn.progress import progress
 from semattn.text.summaries import Attended
 from semattn.text.vectors import unit
 
-#: The pieces in a batch. More would not fit the processor's cache.
-BATCH = 384
+#: The pieces in a batch. More are no faster.
+BATCH = 768
 
 
 def threads() -> int:

@@ -43,7 +43,7 @@ def contest(texts, file, int8):
     alike = (unit(model.encode(texts[:50])) * peer(texts[:50])).sum(axis=1)
     assert np.mean(alike) > 0.8, "The two sides should differ only by our LoRA."
     size = min((8, 16, 32, 64), key=lambda n: race(lambda: None, lambda: peer(texts, n), 1)[1])
-    ours, theirs = race(lambda: model.encode(texts), lambda: peer(texts, size), rounds=3)
+    ours, theirs = race(lambda: model.encode(texts), lambda: peer(texts, size), rounds=7)
     print(
         f"{'int8' if int8 else 'float32'}: ours {TEXTS / ours:.0f} texts a second, ONNX Runtime "
         f"{TEXTS / theirs:.0f} in batches of {size}, which gives {theirs / ours:.2f}"
