@@ -8,13 +8,17 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import joblib
 
 from semattn.errors import SemattnError
 from semattn.files import STUDY, check_writable, write_text
 from semattn.models.config import kinds_by_name
 from semattn.notebook import cells, parameters
+from semattn.study.parallel import spread
 
 
 def _taken(path: Path, given: dict[str, str]) -> tuple[dict[str, Any], set[str]]:
@@ -71,15 +75,25 @@ def run(names: Sequence[str], given: dict[str, str], out: Path) -> None:
         )
     if len({path.name for path in notebooks}) < len(notebooks):
         raise SemattnError("Two notebooks have one name. Give each its own output folder.")
-    for number, (path, values) in enumerate(notebooks.items(), 1):
-        print(f"[{number}/{len(notebooks)}] {path.stem}", file=sys.stderr)
-        write_text(out / "notebooks" / path.name, execute(path, values, out))
+    *tasks, last = (
+        partial(_execute_into, out, path, values, f"[{number}/{len(notebooks)}]")
+        for number, (path, values) in enumerate(notebooks.items(), 1)
+    )
+    # As committed, the notebooks train nothing, and only the overview reads the others' results.
+    jobs = 1 if names or given else min(4, joblib.cpu_count())
+    list(spread(tasks, jobs, None))
+    last()
     if out == STUDY and (readme := STUDY / "README.md").is_file():
         from semattn.study import ledger
 
         text = readme.read_text(encoding="utf-8")
         write_text(readme, ledger.with_headline(text, ledger.read(out)))
     print(f"The figures and tables are in {out / 'figures'}", file=sys.stderr)
+
+
+def _execute_into(out: Path, path: Path, values: dict[str, Any], label: str) -> None:
+    print(f"{label} {path.stem}", file=sys.stderr, flush=True)
+    write_text(out / "notebooks" / path.name, execute(path, values, out))
 
 
 def execute(path: Path, values: dict[str, Any], out: Path) -> str:
