@@ -48,6 +48,16 @@ def test_no_tensor_stays_behind_on_the_cpu(small, kind, loss):
         assert predict.encode(model.network, trainer.dev.texts).is_meta
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_gpus_large_batches_give_the_same_vectors(small, kind, monkeypatch):
+    model, trainer = recorded_runs.start(small[kind], "cpu")
+    found, batches = [], predict.by_length
+    for tokens in (20, 32_768):
+        monkeypatch.setattr(predict, "by_length", lambda lengths, _, n=tokens: batches(lengths, n))
+        found.append(predict.encode(model.network, trainer.train.texts))
+    torch.testing.assert_close(*found)
+
+
 @pytest.mark.parametrize("name", ["cuda", "cuda:1", "mps"])
 def test_an_absent_device_is_a_clear_error(name, monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)

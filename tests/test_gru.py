@@ -1,11 +1,11 @@
-"""The unpadded bidirectional GRU against torch's own, one text at a time."""
+"""The unpadded bidirectional GRU and LSTM against torch's own."""
 
 import numpy as np
 import pytest
 import torch
 from torch.func import functional_call
 
-from semattn.models.gru import BiGRU, Chains
+from semattn.models.gru import BiGRU, BiLSTM, Chains, packed
 from semattn.models.layers import mixed_precision
 
 CPU = torch.device("cpu")
@@ -53,3 +53,15 @@ def test_bfloat16_products_stay_near_float32():
     for a, b in zip(low, exact, strict=True):
         assert (a - b).norm() < 0.02 * b.norm()
     assert (low[0] - exact[0]).abs().max() > 1e-5, "bfloat16 was never used"
+
+
+@pytest.mark.parametrize("kind", [BiGRU, BiLSTM])
+@pytest.mark.parametrize(("seed", "count", "longest"), [(0, 3, 1), (1, 1, 5), (2, 20, 9)])
+def test_the_path_that_cuda_takes_gives_the_same_states_and_gradients(kind, seed, count, longest):
+    batch = Chains(random_texts(seed, count, longest)).batch(np.arange(count), CPU)
+    encoder = kind(torch.randn(6, 4), 3).double()
+    torchs = encoder.lstm if kind is BiLSTM else encoder.through_torch
+    ours, theirs = encoder(encoder.embed(batch), batch), packed(torchs, encoder.embed(batch), batch)
+    probe, leaves = torch.randn_like(ours), list(encoder.parameters())
+    found = [[s, *torch.autograd.grad((s * probe).sum(), leaves)] for s in (ours, theirs)]
+    torch.testing.assert_close(*found)

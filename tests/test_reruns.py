@@ -51,6 +51,24 @@ def test_a_path_runs_that_file_and_not_ours_of_the_same_name(tmp_path):
     assert set(semattn.results(tmp_path / "out").name) == {"Edited in the copy"}
 
 
+def test_a_whole_run_ends_with_the_overview_and_reports_a_refusal(
+    write, tmp_path, monkeypatch, capsys
+):
+    def add(name, code):
+        shutil.move(write(f"from pathlib import Path\n{code}"), tmp_path / "study" / name)
+
+    for folder in ("study", "out"):
+        (tmp_path / folder).mkdir()
+    monkeypatch.setattr(parameters, "NOTEBOOKS", tmp_path / "study")
+    for n in (1, 2):
+        add(f"0{n}_part.ipynb", f"Path(out, '{n}.part').write_text('{n}')")
+    parts = "''.join(p.read_text() for p in sorted(Path(out).glob('*.part')))"
+    add("00_overview.ipynb", f"Path(out, 'seen').write_text({parts})")
+    assert main(["run", "--out", "out"]) == 0 and (tmp_path / "out/seen").read_text() == "12"
+    add("02_part.ipynb", "lab.train(La())")
+    assert main(["run", "--out", "out"]) == 1 and "A grid is a dict" in capsys.readouterr().err
+
+
 def test_papermill_sets_a_field_and_trains_for_one_table_alone(write, small, tmp_path):
     path = write(
         f"model = lab.adjust({small['la']!r})",

@@ -203,8 +203,23 @@ class BiLSTM(Embedded):
         self.lstm = nn.LSTM(table.shape[1], memory, bidirectional=True)
 
     def forward(self, vectors: Tensor, batch: ChainBatch) -> Tensor:
-        self.lstm.train(torch.is_grad_enabled())  # cuDNN gives gradients in this mode alone.
-        return packed(self.lstm, vectors, batch)
+        if vectors.is_cuda:
+            self.lstm.train(torch.is_grad_enabled())  # cuDNN gives gradients in this mode alone.
+            return packed(self.lstm, vectors, batch)
+        # On a CPU, torch's packed LSTM takes over twice as long as these steps.
+        sides: Any = zip(*self.lstm.all_weights, strict=True)
+        W, U, b, b_U = map(torch.stack, sides)
+        m, cells = U.shape[2], len(batch.word)
+        inputs = nn.functional.linear(vectors, W.flatten(0, 1), (b + b_U).flatten()).view(-1, 4 * m)
+        by_cell = inputs.index_select(0, batch.word.view(-1))
+        h = c = inputs.new_zeros(2, batch.step_sizes[0], m)
+        states, U = [], U.mT.contiguous()
+        for x in by_cell.view(cells, 2, -1).split(batch.step_sizes):
+            i, f, g, o = torch.baddbmm(x.transpose(0, 1), h[:, : len(x)], U).chunk(4, -1)
+            c = f.sigmoid() * c[:, : len(x)] + i.sigmoid() * g.tanh()
+            h = o.sigmoid() * c.tanh()
+            states.append(h.transpose(0, 1))
+        return torch.cat(states).view(-1, m).index_select(0, batch.cell).view(cells, 2 * m)
 
 
 class OwnEncoder(Embedded):
