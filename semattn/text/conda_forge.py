@@ -31,15 +31,17 @@ def unpacked(name: str, version: str, remedy: str) -> Iterator[Path]:
 
 
 async def _unpack(name: str, version: str, scratch: Path) -> Path:
-    from rattler import Client, Gateway, package_streaming
+    from rattler import Client, Gateway, Platform, package_streaming
 
-    platforms, wanted = ["noarch", "linux-64"], [f"{name}=={version}"]  # Data suits any platform.
+    platforms = [Platform("noarch"), Platform("linux-64")]  # Data suits any platform.
+    wanted = [f"{name}=={version}"]
     found = await Gateway(scratch).query([CHANNEL], platforms, wanted, recursive=False)
     if not (records := [record for each in found for record in each]):
         raise LookupError(f"it has no version {version}")
     record, archive = records[0], scratch / records[0].file_name
-    announce(f"Downloading {name} ({record.size / 1e6:.0f} MB). This happens once.")
-    with archive.open("wb") as file, counted_writes(file, name, record.size) as writer:
+    size = record.size or 0
+    announce(f"Downloading {name} ({size / 1e6:.0f} MB). This happens once.")
+    with archive.open("wb") as file, counted_writes(file, name, size) as writer:
         await package_streaming.download_to_writer(Client.default_client(), record.url, writer)
     announce("Unpacking it, which can take a few minutes.")
     if package_streaming.extract(archive, scratch / "files")[0] != record.sha256:
