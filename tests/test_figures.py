@@ -72,6 +72,12 @@ def _(name, rows, tree):
     )
 
 
+@checks("la_longer")
+def _(name, rows, tree):
+    runs = LAB.curves({"": La.as_released(data="pool", lowest=0)}, 3)
+    close(rows[rows.series.str.fullmatch(r"Seed \d")].y, runs.loss)
+
+
 @checks("la_seeds")
 def _(name, rows, tree):
     seeds = rows.query("series == 'Our runs, seed'")

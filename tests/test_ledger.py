@@ -3,11 +3,12 @@
 from math import inf, nan
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from semattn import SemattnError
 from semattn.estimates import Estimate
-from semattn.study.ledger import Claim
+from semattn.study.ledger import Claim, tally
 
 
 @pytest.mark.parametrize(
@@ -98,3 +99,10 @@ def test_a_subset_is_scored_on_its_own_pairs(lab, small):
 
     whole, part = (lab.scores({"": small["tai"]}, where=keep).item() for keep in (None, about_dogs))
     assert 2 < part.pairs < whole.pairs == 20 and part.value != whole.value
+
+
+def test_the_tally_keeps_unclear_apart_from_no_verdict_and_leaves_out_our_own():
+    verdicts = ["holds", "unclear", "unclear", "no verdict: undefined", "fails"]
+    said = tally(pd.DataFrame({"paper": ["La"] * 4 + [""], "verdict": verdicts}))
+    assert "We test 4 claims" in said and "1 hold and 0 fail" in said
+    assert "2 are unclear in every respect, and 1 get no verdict" in said

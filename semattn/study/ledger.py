@@ -165,7 +165,8 @@ def tally(rows: pd.DataFrame) -> str:
         f"and {count('fails')} fail. In size, ours matches the published figure in "
         f"{count('matches')}, exceeds it in {count('exceeds')} and falls short in "
         f"{count('falls short')}. "
-        f"{len(verdicts) - count(f'holds|fails|{sized}')} are unclear in every respect, and "
+        f"{len(verdicts) - count(f'holds|fails|{sized}|no verdict')} are unclear in every respect, "
+        f"and {count('no verdict')} get no verdict. "
         f"{count('hinges')} verdicts hinge on a choice that the paper leaves open."
     )
 
