@@ -9,18 +9,27 @@ SPEC ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),environm
 RUN := PATH="$(ENV)/bin:$$PATH" PYTHONNOUSERSITE=1
 PYTEST := $(RUN) OMP_NUM_THREADS=1 python -m pytest --numprocesses 2
 
-.PHONY: figures test notebooks accept browser env cuda lock
+.PHONY: figures test resources early notebooks accept browser env cuda lock
 
 figures: env
 	$(RUN) python -m semattn run --out .
 
-test: env browser
+# NLTK's data can take one core five minutes to unpack. These tests need none, and run meanwhile.
+EARLY := $(patsubst %,tests/test_%.py,analyst encoders explore graph report samples text_files transformer tree)
+
+test: env
+	$(MAKE) --jobs 2 resources early
+	$(PYTEST) --dist worksteal $(addprefix --ignore ,$(EARLY))
+	$(MAKE) notebooks
+
+resources: env
+	$(RUN) python -m semattn.text.resources
+
+early: env browser
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
-	$(RUN) python -m semattn.text.resources
-	$(PYTEST) --dist worksteal
-	$(MAKE) notebooks
+	$(PYTEST) --dist worksteal $(EARLY)
 
 # Each notebook must show what is committed, and write the committed tables. Copies are run, so
 # that nothing left by the reader's own runs can stand in for a committed record.
