@@ -15,9 +15,11 @@ figures: env
 	$(RUN) python -m semattn run --out .
 
 # NLTK's data can take one core five minutes to unpack. These tests need none, and run meanwhile.
-EARLY := $(patsubst %,tests/test_%.py,analyst encoders explore graph report samples text_files transformer tree)
+EARLY := $(patsubst %,tests/test_%.py,analyst custom encoders explore graph records report reruns samples \
+	text_files transformer tree)
 
-test: env
+test:
+	$(MAKE) --jobs 2 env browser
 	$(MAKE) --jobs 2 resources early
 	$(PYTEST) --dist worksteal $(addprefix --ignore ,$(EARLY))
 	$(MAKE) notebooks
@@ -25,7 +27,7 @@ test: env
 resources: env
 	$(RUN) python -m semattn.text.resources
 
-early: env browser
+early: env
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy

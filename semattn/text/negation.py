@@ -95,14 +95,17 @@ def _is_regular(form: str, ending: str) -> bool:
     return not ending or wordnet().morphy(form, "v") not in {None, *_irregular()}
 
 
+@cache
 def _antonyms() -> list[tuple[list[str], list[str]]]:
     """Common adjectives of one sense, and those of the opposite sense."""
 
+    @cache
     def common(sense: object) -> list[str]:
         near = [sense, *sense.similar_tos()]  # type: ignore[attr-defined]
         lemmas = [each for s in near for each in s.lemmas() if each.name().isalpha()]
         first = [e for e in lemmas if wordnet().synsets(e.name(), "a")[0] == e.synset()]
-        return [e.name() for e in sorted(first, key=lambda e: -e.count()) if e.count() > 1][:3]
+        counted = [(e.name(), count) for e in first if (count := e.count()) > 1]
+        return [name for name, _ in sorted(counted, key=lambda each: -each[1])[:3]]
 
     found = []
     for sense in wordnet().all_synsets("a"):
