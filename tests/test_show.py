@@ -40,6 +40,15 @@ def test_a_table_keeps_text_as_text():
     ]
 
 
+def test_a_published_row_is_not_ours_and_an_undefined_run_is_not_counted():
+    rows = [("Measured", "a"), ("Published", "b")]
+    frame = pd.DataFrame({"r": [[1.0, float("nan"), 1.0], 0.5]}, pd.MultiIndex.from_tuples(rows))
+    assert tables.tabulate(frame, "", 2).entries == [
+        ["Measured, a: r", None, 1, 0, 2],
+        ["Published, b: r", 0.5, None, None, 0],
+    ]
+
+
 def test_any_dataframe_or_seaborn_plot_can_be_shown(show, tmp_path):
     runs = pd.DataFrame({"name": ["a", "a", "b", "b"], "pearson": [0.1, 0.3, 0.5, 0.5]})
     shown = show(runs.groupby("name").pearson.agg(["mean", "std"]), "means")

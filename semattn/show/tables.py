@@ -66,7 +66,7 @@ def _cell(value: Any, digits: int) -> tuple[str, list[Any]]:
         return format(value, f",.{digits}f"), [value.value, std, value.seeds or 1]
     text = _number(mean, digits) + (f" ± {_number(std, digits)}" if std is not None else "")
     missing = len(runs) - len(defined)
-    return text + f" ({missing} undefined)" * bool(missing), [mean, std, len(runs)]
+    return text + f" ({missing} undefined)" * bool(missing), [mean, std, len(defined)]
 
 
 def _parts(label: Any) -> list[str]:
@@ -86,7 +86,8 @@ def _from_series(item: pd.Series, caption: str, digits: Digits) -> Table:
 @tabulate.register
 def _from_frame(item: pd.DataFrame, caption: str, digits: Digits) -> Table:
     """A list is shown as its mean ± its standard deviation, and so are two columns named mean and
-    std. A column named Published holds the published values of the next one."""
+    std. A column named Published holds the published values of the next one, and a row of that
+    name holds nothing of ours."""
     names = [_parts(label) or [""] for label in item.columns]
     last = [name[-1].lower() for name in names]
     merged = [n for n in range(1, len(names)) if last[n - 1 : n + 1] == ["mean", "std"]]
@@ -114,7 +115,7 @@ def _from_frame(item: pd.DataFrame, caption: str, digits: Digits) -> Table:
                 theirs = numbers[0] if numbers else None
                 continue
             what = f"{', '.join(parts)}: {', '.join(p for p in name if p != 'Ours') or 'Ours'}"
-            if "published" in " ".join(name).lower() and numbers:
+            if ("published" in " ".join(name).lower() or "Published" in parts) and numbers:
                 entries.append([what, numbers[0], None, None, 0])
             elif numbers or theirs is not None:
                 entries.append([what, theirs, *(numbers or [None, None, 0])])
