@@ -21,7 +21,7 @@ EARLY := $(patsubst %,tests/test_%.py,analyst custom encoders explore graph reco
 test:
 	$(MAKE) --jobs 2 env browser
 	$(MAKE) --jobs 2 resources early
-	$(PYTEST) --dist worksteal $(addprefix --ignore ,$(EARLY))
+	$(PYTEST) --maxschedchunk 1 $(addprefix --ignore ,$(EARLY))
 	$(MAKE) notebooks
 
 resources: env

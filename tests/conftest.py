@@ -60,6 +60,9 @@ def minilm():
 
 
 def pytest_collection_modifyitems(items):
+    # The long tests go first, so that no worker is left alone with one at the end. Those of stale
+    # records lead, since they build the LSA spaces that several others would build at once.
+    items.sort(key=lambda item: (not item.get_closest_marker("corpus"), "stale" not in item.name))
     for item in items:
         if item.get_closest_marker("corpus"):
             item.fixturenames.insert(0, "corpora_in_reach")

@@ -87,7 +87,10 @@ def test_a_notebook_reruns_at_a_tiny_size(path, tmp_path, request):
     if path.stem[:2] in ("08", "09", "10"):
         request.getfixturevalue("minilm")  # These need the model hub.
     before, (_, own) = committed(), execution._taken(path, {})
-    execution.run([path.name], {name: TINY[name] for name in TINY if name in own}, tmp_path)
+    given = {name: TINY[name] for name in TINY if name in own}
+    if path.stem[:2] == "09":  # It trains twenty transformers. Notebook 08 trains real ones.
+        given |= {"encoder": str(request.getfixturevalue("bert_folder")), "frozen_layers": "1"}
+    execution.run([path.name], given, tmp_path)
     made = [json.loads(p.read_text()) for p in tmp_path.glob("data/results/*/*.json")]
     assert made and committed() == before
     results = [record["result"] for record in made if record["step"] == "run"]

@@ -2,10 +2,9 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
+import papermill
 import pytest
 
 import semattn
@@ -16,10 +15,8 @@ RELEASED = sorted((Path(__file__).parent / "fixtures" / "notebooks-1").glob("*.i
 
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
 def test_a_released_notebook_runs_from_the_records(path, tmp_path):
-    shutil.copy(path, tmp_path)
-    command = [sys.executable, "-m", "papermill", path.name, "done.ipynb"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-2000:]
+    copy = shutil.copy(path, tmp_path)
+    papermill.execute_notebook(copy, tmp_path / "done.ipynb", cwd=tmp_path, progress_bar=False)
     shown = (tmp_path / "done.ipynb").read_text()
     assert "Run with" not in shown, "a default that has since changed is not the reader's change"
     assert not (tmp_path / "semattn-out/data/results").exists()

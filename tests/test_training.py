@@ -6,7 +6,7 @@ import torch
 
 import semattn
 from semattn.files import cache_folder
-from semattn.models.config import La, Tai, Transformer, Zhuang
+from semattn.models.config import MPNET, La, Tai, Transformer, Zhuang
 from semattn.study import datasets, recorded_runs
 from semattn.study.lab import COMMITTED, Lab
 from semattn.text.features import adapt
@@ -37,6 +37,14 @@ def test_the_transformers_records_are_not_stale(minilm):
     short = Transformer(limit=200, epochs=1)
     assert first_epoch_agrees(short, short)
     assert not first_epoch_agrees(replace(short, learning_rate=0.0005), short)
+
+
+@pytest.mark.corpus
+def test_mpnet_is_tuned_though_its_layers_have_other_names(minilm):
+    model, trainer = recorded_runs.start(Transformer(encoder=MPNET, limit=8, epochs=1), "cpu")
+    trainer.run_epoch()
+    added = [w for name, w in model.network.learned().items() if name.endswith(".B")]
+    assert len(added) >= 12 and all(w.any() for w in added)
 
 
 @pytest.mark.corpus

@@ -1,7 +1,7 @@
 """The splits that a config's `data` names. Every split but train and dev is a test set."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -108,22 +108,27 @@ def _own_pairs(path: Path, _: str, lowest: int, highest: int, **how: str | None)
     return [Pair(*row) for row in read_pairs(path, lowest, highest, **how)]
 
 
+@cache  # Every run of a sweep asks for the same splits.
+def _public(data: str) -> dict[str, list[Pair]]:
+    if data == "sts":
+        return split_off(sts(), train=0.9, dev=0.1)
+    if data in ("sick", "sick+synonyms"):
+        return {split: corpora.sick(split) for split in SPLITS}
+    if data in ("stsb", "stsb+"):  # Nothing is chosen on a pair of the 2017 tracks.
+        found = {split: corpora.stsb(split, with_2017=split == "test") for split in SPLITS}
+        found["train"] += corpora.other_sts() if data == "stsb+" else []
+        return found
+    tracks = {track: corpora.sts2017(track, english=True) for track in TRACKS}
+    if data == "pool-disjoint":
+        return split_apart(pool(), share=0.2) | tracks
+    return split_off(pool(), train=0.8, dev=0.2) | tracks
+
+
 def _whole(config: Config) -> dict[str, list[Pair]]:
     for name in (name for name in _READING if config.data in FOLDERS and getattr(config, name)):
         raise SemattnError(f"{name} applies only to a file of your own, not to {config.data}.")
-    if config.data == "sts":
-        return split_off(sts(), train=0.9, dev=0.1)
-    if config.data in ("sick", "sick+synonyms"):
-        return {split: corpora.sick(split) for split in SPLITS}
-    if config.data in ("stsb", "stsb+"):  # Nothing is chosen on a pair of the 2017 tracks.
-        found = {split: corpora.stsb(split, with_2017=split == "test") for split in SPLITS}
-        found["train"] += corpora.other_sts() if config.data == "stsb+" else []
-        return found
-    if config.data in ("pool", "pool-disjoint"):
-        tracks = {track: corpora.sts2017(track, english=True) for track in TRACKS}
-        if config.data == "pool-disjoint":
-            return split_apart(pool(), share=0.2) | tracks
-        return split_off(pool(), train=0.8, dev=0.2) | tracks
+    if config.data in FOLDERS:
+        return _public(config.data)
     path, how = Path(config.data), {name: getattr(config, name) for name in _READING}
     pairs = _own_pairs(path, digest(path), config.lowest, config.highest, **how)
     if len(pairs) < LEAST_PAIRS:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from statistics import median
 
@@ -81,6 +82,15 @@ def spoken(seconds: float) -> str:
     )
 
 
+@cache  # A notebook asks before each table, and the records are many and long.
+def _pace(path: Path, modified: int) -> Json | None:
+    """A run's config and device, and the seconds of one epoch."""
+    if not (record := records.read(path, {})):
+        return None
+    epoch = record["seconds"] / len(record["result"]["curve"])
+    return {"config": record["config"]["config"], "device": record["device"], "epoch": epoch}
+
+
 def duration(configs: Sequence[Json], folders: Iterable[Path], device: str, jobs: int) -> str:
     """From the time that an epoch took in the recorded runs that are most like each config."""
     from semattn.models.devices import choose
@@ -89,20 +99,18 @@ def duration(configs: Sequence[Json], folders: Iterable[Path], device: str, jobs
         return ""
     chosen = choose(device).type
     paths = [path for folder in dict.fromkeys(folders) for path in folder.glob("run/*.json")]
-    known = [r for path in paths if (r := records.read(path, {}))]
+    known = [r for path in paths if (r := _pace(path, path.stat().st_mtime_ns))]
     known = [r for r in known if r["device"] == chosen] or known
     total = 0.0
     for config in configs:
-        alike = [r for r in known if r["config"]["config"]["kind"] == config["kind"]]
+        alike = [r for r in known if r["config"]["kind"] == config["kind"]]
         for name in ("limit", "data", "encoder", "transfer", "shrink"):
-            alike = [
-                r for r in alike if r["config"]["config"].get(name) == config.get(name)
-            ] or alike
+            alike = [r for r in alike if r["config"].get(name) == config.get(name)] or alike
         if not alike:
             return ""
-        if config.get("limit") and not alike[0]["config"]["config"].get("limit"):
+        if config.get("limit") and not alike[0]["config"].get("limit"):
             return ", on a part of the data"
-        total += config["epochs"] * median(r["seconds"] / len(r["result"]["curve"]) for r in alike)
+        total += config["epochs"] * median(r["epoch"] for r in alike)
     return (
         f": {spoken(total / min(jobs, len(configs)))}, going by like runs on {known[0]['device']}"
     )
