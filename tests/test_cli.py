@@ -88,7 +88,7 @@ def test_a_notebook_reruns_at_a_tiny_size(path, tmp_path, request):
         request.getfixturevalue("minilm")  # These need the model hub.
     before, (_, own) = committed(), execution._taken(path, {})
     given = {name: TINY[name] for name in TINY if name in own}
-    if path.stem[:2] == "09":  # It trains twenty transformers. Notebook 08 trains real ones.
+    if path.stem[:2] == "09":  # It trains many transformers. Notebook 08 trains real ones.
         given |= {"encoder": str(request.getfixturevalue("bert_folder")), "frozen_layers": "1"}
     execution.run([path.name], given, tmp_path)
     made = [json.loads(p.read_text()) for p in tmp_path.glob("data/results/*/*.json")]

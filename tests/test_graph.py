@@ -49,7 +49,7 @@ def test_any_count_works_on_a_few_points_even_equal_ones(n):
 
 def test_the_approximate_neighbours_are_nearly_the_exact_ones(monkeypatch):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # Compiling takes far longer than the search.
-    points = blobs(6, 50)[0]
+    points = blobs(10, 100)[0]
     exact = graph.nearest(points, 10)
     monkeypatch.setattr(graph, "EXACT", 100)
     shared = [len({*a} & {*b}) for a, b in zip(exact, graph.nearest(points, 10), strict=True)]
