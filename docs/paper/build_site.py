@@ -24,6 +24,8 @@ VARIABLE = r"{{< var ([\w-]+)\.([\w-]+) >}}"
 RELATIVE_LINK = re.compile(r"(?<=\]\()[\w./-]+(?=[#)])")
 #: The site serves linked files of these kinds as they are, and shows any other as a page of code.
 SERVED = ".png", ".pdf", ".csv"
+#: Its code only prints its prose and tables, so the site leaves the code out.
+OVERVIEW = ROOT / "notebooks" / "00_overview.ipynb"
 
 
 def write(path: Path, text: str) -> None:
@@ -55,10 +57,11 @@ def stage_link(link: str, page: Path, project: Path) -> str:
     return f"{link}.md"
 
 
-def without_html_outputs(text: str) -> str:
-    """Quarto loads jQuery from the web for HTML outputs, so they become raw blocks."""
+def for_quarto(text: str, show_code: bool) -> str:
+    """A notebook whose HTML outputs are raw blocks, or Quarto would load jQuery from the web."""
     notebook = json.loads(text)
     for cell in notebook["cells"]:
+        cell["metadata"]["echo"] = show_code
         for output in cell.get("outputs", ()):
             if html := output.get("data", {}).pop("text/html", None):
                 output["data"]["text/markdown"] = ["```{=html}\n", *html, "\n```\n"]
@@ -67,7 +70,7 @@ def without_html_outputs(text: str) -> str:
 
 def stage_page(page: Path, project: Path) -> None:
     text = page.read_text(encoding="utf-8")
-    text = without_html_outputs(text) if page.suffix == ".ipynb" else text
+    text = for_quarto(text, show_code=page != OVERVIEW) if page.suffix == ".ipynb" else text
     text = RELATIVE_LINK.sub(lambda link: stage_link(link[0], page, project), text)
     write(project / ("index.md" if page == ROOT / "README.md" else page.relative_to(ROOT)), text)
 
