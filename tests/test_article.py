@@ -61,11 +61,18 @@ def test_every_cited_work_has_a_doi_or_an_address():
 
 def test_the_readmes_prose_has_the_current_numbers():
     readme = re.sub(r"<!-- make.*<!-- end -->", "", (STUDY / "README.md").read_text(), flags=re.S)
-    ours = {claim["id"]: claim["ours"] for claim in article_numbers.claims()}
+    claims = {claim["id"]: claim for claim in article_numbers.claims()}
     cells = article_numbers.table_cells()
-    expected = [f"{ours[name]:.2f}" for name in ("la-score", "la-score-from-text")]
-    named = "fall-learned fall-deletion fall-shap fall-share faithful-sick minilm-sick passages"
-    expected += [*(cells[name] for name in named.split()), f"{ours['learned-correlation']:.2f}"]
+
+    def size(name, column="ours"):
+        return f"{abs(claims[name][column]):.2f}"
+
+    expected = [size("la-score"), size("la-score-from-text"), size("pcc-over-kld", "published")]
+    expected += [size("pcc-over-kld-narrow"), size("pcc-over-kld")]
+    expected += [cells[f"fall-{name}"] for name in ("learned", "deletion", "shap", "share")]
+    expected += [cells["standardised"], size("zhuang-2017-primary", "margin")]
+    expected += [cells[name] for name in ("faithful-sick", "minilm-sick", "passages")]
+    expected += [size("learned-correlation")]
     assert re.findall(r"\b0\.\d+", readme) == expected
 
 

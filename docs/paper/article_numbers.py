@@ -67,7 +67,7 @@ def _result(claim: Claim) -> list[str]:
 
 def headline_table(rows: list[Claim]) -> str:
     lines = [[row["headline"], *_result(row)] for row in rows if row["headline"]]
-    return _markdown_table({"Result": 42, "Published": 10, "Ours": 25, "Verdict": 25}, lines)
+    return _markdown_table({"Result": 42, "Published": 10, "Our result": 25, "Verdict": 25}, lines)
 
 
 def ledger_table(rows: list[Claim]) -> str:
@@ -80,4 +80,4 @@ def ledger_table(rows: list[Claim]) -> str:
         margin = f"; margin {row['margin']:g}" if row["margin"] else ""
         stated = f"{row['claim']} ({row['where']}; {row['reading']}{margin}).{note}"
         lines.append([stated, *_result(row)])
-    return _markdown_table({"Claim": 56, "Published": 10, "Ours": 21, "Verdict": 13}, lines)
+    return _markdown_table({"Claim": 56, "Published": 10, "Our result": 21, "Verdict": 13}, lines)
