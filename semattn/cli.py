@@ -74,8 +74,7 @@ def _assign(args: argparse.Namespace) -> None:
 
 
 def _search(args: argparse.Namespace) -> None:
-    from semattn.exploration import folder, search
-    from semattn.exploration.report import listings
+    from semattn.exploration import folder, listings, search
     from semattn.files import user_path
 
     search.check_query(args.query, args.top)
@@ -113,7 +112,7 @@ def _reading(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _list(found: "semattn.Exploration", folder: Path) -> None:
-    from semattn.exploration.report.listings import topics_text
+    from semattn.exploration.listings import topics_text
 
     print(topics_text(found.contents))
     print(f"\nOpen {folder / 'report.html'} in a browser, or texts.csv in a spreadsheet.")

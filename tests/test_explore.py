@@ -4,6 +4,8 @@ import csv
 import io
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -250,6 +252,14 @@ def test_the_commands_go_from_a_file_to_a_search(minilm, tmp_path, capsys):
     moved = shutil.move(out, tmp_path / "moved")
     assert main(["search", str(moved), "unable to reset a password", "--top", "1"]) == 0
     assert "      9  I [cannot] [reset] my [password] in the app" in capsys.readouterr().out
+
+
+def test_the_search_command_imports_nothing_heavy(found, tmp_path):
+    found.save(tmp_path)
+    code = "import sys, semattn.cli as c; c.main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "search", tmp_path, "late", "--device", "cpu"]
+    loaded = subprocess.check_output(command, text=True).split()
+    assert "onnxruntime" in loaded and not {"torch", "spacy", "pandas", "scipy"} & {*loaded}
 
 
 @pytest.mark.parametrize(

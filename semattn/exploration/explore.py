@@ -19,7 +19,8 @@ from semattn.exploration import breakdown, codebook, codes, frames, history, rep
 from semattn.exploration import folder as saved
 from semattn.exploration.contents import Contents, Index
 from semattn.exploration.discovery import drafting
-from semattn.exploration.history import TEXTS, TOPICS, Grid
+from semattn.exploration.folder import TEXTS, TOPICS
+from semattn.exploration.history import Grid
 from semattn.exploration.revision import Revision
 from semattn.exploration.search import Hit, Searcher, check_query
 from semattn.files import digest, user_path

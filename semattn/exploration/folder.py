@@ -20,11 +20,11 @@ from safetensors.numpy import save as serialize
 from semattn.errors import SemattnError
 from semattn.exploration.answers import same_answers
 from semattn.exploration.contents import Contents, Index
-from semattn.exploration.history import TEXTS, TOPICS
 from semattn.files import atomic, check_writable, digest, settle, together, user_path
 from semattn.progress import warn
 
 FORMAT = 3
+TEXTS, TOPICS = "texts.csv", "topics.csv"
 ABOUT, VECTORS = "exploration.json", "vectors.safetensors"
 #: The files whose edits `semattn revise` takes up.
 TABLES = TEXTS, TOPICS

@@ -7,11 +7,11 @@ from dataclasses import replace
 import msgspec
 
 from semattn.exploration.contents import Cells, Rows, Version
+from semattn.exploration.folder import TOPICS
 from semattn.exploration.frames import own_names
 
 type Grid = list[list[str]]
 
-TEXTS, TOPICS = "texts.csv", "topics.csv"
 #: The last column of both files. A key is the version's name, a hyphen, and the row's id.
 #: A texts.csv that is itself explored already has one, so `own_names` gives the column's name.
 KEY = "semattn_key"

@@ -14,7 +14,8 @@ import pandas as pd
 from semattn.errors import SemattnError
 from semattn.exploration import codebook, codes, frames, history, sheets
 from semattn.exploration.contents import Cells, Contents
-from semattn.exploration.history import TEXTS, TOPICS, Grid
+from semattn.exploration.folder import TEXTS, TOPICS
+from semattn.exploration.history import Grid
 from semattn.exploration.sheets import Sheet, same
 from semattn.exploration.sources import as_text
 from semattn.inputs.columns import plain_name

@@ -8,8 +8,9 @@ from itertools import zip_longest
 from semattn.errors import SemattnError
 from semattn.exploration import history
 from semattn.exploration.contents import Cells, Rows, Version
+from semattn.exploration.folder import TOPICS
 from semattn.exploration.frames import own_names
-from semattn.exploration.history import KEY, TOPICS, Grid
+from semattn.exploration.history import KEY, Grid
 from semattn.inputs.columns import listed, plain_name, unique_names
 
 
