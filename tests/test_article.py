@@ -70,7 +70,8 @@ def test_the_readmes_prose_has_the_current_numbers():
     expected = [size("la-score"), size("la-score-from-text"), size("pcc-over-kld", "published")]
     expected += [size("pcc-over-kld-narrow"), size("pcc-over-kld")]
     expected += [cells[f"fall-{name}"] for name in ("learned", "deletion", "shap", "share")]
-    expected += [cells["standardised"], size("zhuang-2017-primary", "margin")]
+    expected += [f"{claims['zhuang-score-pcc-standardised']['ours']:.3f}"]
+    expected += [size("zhuang-2017-primary", "margin")]
     expected += [cells[name] for name in ("faithful-sick", "minilm-sick", "passages")]
     expected += [size("learned-correlation")]
     assert re.findall(r"\b0\.\d+", readme) == expected
@@ -80,7 +81,8 @@ def test_a_number_is_rounded_and_keeps_its_sign():
     claim = {"published": None, "ours": -0.0203, "low": -0.0327, "high": -0.0004, "digits": 4}
     shown = article_numbers.figures(claim)
     assert (shown["ours"], shown["size"], shown["published"]) == ("−0.020", "0.020", "")
-    assert shown["interval"] == "[−0.033, 0.000]"
+    assert shown["interval"] == "[−0.0327, −0.0004]"
+    assert article_numbers.figures(claim | {"high": -0.008})["interval"] == "[−0.033, −0.008]"
 
 
 def test_the_site_lists_every_page():

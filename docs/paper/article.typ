@@ -5,6 +5,7 @@
 #show table.cell.where(y: 0): strong
 #show figure.caption: caption => align(left, text(size: 9pt, caption))
 #show figure.where(kind: "quarto-float-fig"): set figure(placement: auto)
+#show figure.where(kind: "quarto-float-tbl"): set figure(placement: auto)
 #show heading.where(level: 1): set text(size: 12pt)
 #show heading.where(level: 2): set text(size: 10.5pt)
 #show <refs>: set text(size: 8pt)

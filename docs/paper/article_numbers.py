@@ -31,7 +31,10 @@ def figures(claim: Claim, most_digits: int = MOST_DIGITS) -> dict[str, str]:
     """`size` is our value without its sign, for a sentence that gives the direction in words."""
     digits = min(claim["digits"], most_digits)
     found = {key: printed(claim[key], digits) for key in ("published", "ours", "low", "high")}
-    interval = f"[{found['low']}, {found['high']}]"
+    ends = claim["low"], claim["high"]
+    if any(round(end, digits) == 0 for end in ends):  # Its side of 0 decides the verdict.
+        digits = claim["digits"]
+    interval = f"[{', '.join(printed(end, digits) for end in ends)}]"
     return found | {"size": found["ours"].removeprefix("−"), "interval": interval}
 
 
