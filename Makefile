@@ -81,7 +81,7 @@ cuda:
 .conda/spec.yml: $(SPEC)
 	@if cmp -s $(SPEC) $@; then touch $@; else \
 		$(NEED_TOOL); \
-		echo "Building the environment from $(SPEC). This takes about three minutes and 3.4 GB."; \
+		echo "Building the environment from $(SPEC). This takes a few minutes and 3.4 GB."; \
 		rm -rf "$(ENV)" && "$(TOOL)" env create --yes --quiet --prefix "$(ENV)" --file $(SPEC) && cp $(SPEC) $@; \
 	fi
 
