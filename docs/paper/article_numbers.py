@@ -70,7 +70,7 @@ def _result(claim: Claim) -> list[str]:
 
 def headline_table(rows: list[Claim]) -> str:
     lines = [[row["headline"], *_result(row)] for row in rows if row["headline"]]
-    return _markdown_table({"Result": 42, "Published": 10, "Our result": 25, "Verdict": 25}, lines)
+    return _markdown_table({"Result": 48, "Published": 9, "Our result": 22, "Verdict": 22}, lines)
 
 
 def ledger_table(rows: list[Claim]) -> str:
