@@ -10,7 +10,7 @@ SPEC ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),environm
 RUN := PATH="$(ENV)/bin:$$PATH" PYTHONNOUSERSITE=1
 PYTEST := $(RUN) OMP_NUM_THREADS=1 python -m pytest --numprocesses 2
 
-.PHONY: figures paper test test-all resources quick notebooks accept browser programs env cuda lock
+.PHONY: figures paper test test-all resources quick notebooks browser programs env cuda lock
 
 figures: env
 	$(RUN) python -m semattn run --out .
@@ -49,9 +49,6 @@ notebooks: env
 	SEMATTN_QUIET=1 SEMATTN_CACHE="$$copy/cache" $(PYTEST) --dist loadscope --nbval --nbval-current-env \
 		--nbval-cell-timeout 300 "$$copy"; \
 	$(RUN) python tests/same_outputs.py "$$copy/semattn-out" "$$copy/cache"
-
-accept:
-	@echo "make accept is no longer needed. If an edit changes a step's numbers, raise its version."
 
 # The report is tested in Chromium and Firefox, the CSV files in LibreOffice, and figures with a
 # Chinese font. A bare Debian machine, where we are root, gets them from apt. Anywhere else those

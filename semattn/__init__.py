@@ -1,10 +1,8 @@
 """Attention for sentence similarity. `load` gives a trained model, and `explore` sorts texts."""
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from semattn import old_paths
 from semattn.errors import SemattnError
 
 if TYPE_CHECKING:
@@ -23,8 +21,6 @@ _LATER = {
     "load": "inference",
     "results": "study.results",
 }
-
-sys.meta_path.append(old_paths.Finder())
 
 
 def __getattr__(name: str) -> Any:

@@ -81,6 +81,21 @@ def lab(tmp_path):
 
 
 @pytest.fixture
+def fit(tmp_path):
+    """Trains a config with no record, and gives its model and its trainer."""
+    from semattn.inference import Model
+    from semattn.study.datasets import splits
+    from semattn.training import fitting
+
+    def fitted(config, device="cpu"):
+        parts, trainer = fitting.fit(config, splits(config), device, tmp_path / "checkpoint")
+        (tmp_path / "checkpoint").unlink()
+        return Model(config, parts), trainer
+
+    return fitted
+
+
+@pytest.fixture
 def pair_file(tmp_path):
     """Made-up pairs, scored by how many of their two main words agree."""
     random, lines = np.random.default_rng(0), ["left,right,score"]

@@ -3,27 +3,24 @@
 import ast
 from collections import Counter
 
-import semattn
-from semattn import old_paths
 from semattn.files import PACKAGE, STUDY
 from semattn.notebook import cells
 
 #: As in docs/architecture.md. A module may import from its own layer, and from those after it.
 LAYERS = [
-    "compat",
     "__init__ __main__ cli",
     "exploration",
     "notebook",
     "study",
     "attribution",
     "inference",
-    "encoders",
     "show",
     "training",
+    "encoders",
     "models",
     "text",
     "inputs",
-    "bootstrap characters custom errors estimates files old_paths progress validation",
+    "bootstrap characters custom errors estimates files progress validation",
 ]
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names.split()}
 
@@ -64,17 +61,6 @@ def test_the_reference_lists_all_that_the_notebooks_use():
                 if not any(f"`{place}`" in line and f"`{member}" in line for line in lines):
                     missing.add(f"{place}.{member}")
     assert not missing
-
-
-def test_nothing_of_ours_uses_an_old_path():
-    old = tuple(f"semattn.{place.replace(':', '.')}." for place in [*old_paths.table(), "compat"])
-    sources = [p.read_text() for p in PACKAGE.rglob("*.py") if "compat" not in p.parts]
-    sources += [cell for path in STUDY.glob("notebooks/*.ipynb") for cell in cells.read(path)]
-    assert not [name for s in sources for name in imported(s) if f"{name}.".startswith(old)]
-
-
-def test_the_lazy_exports_come_from_their_own_modules():
-    assert not {*semattn._LATER.values()} & old_paths.table().keys()
 
 
 def test_only_its_own_notebook_imports_the_survey_tool():

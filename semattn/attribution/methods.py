@@ -64,7 +64,7 @@ def gradient(pairs: PerturbedPairs) -> list[np.ndarray]:
     """The norm of the score's gradient with respect to each word's input vector."""
     import torch
 
-    from semattn.training import predict
+    from semattn.models import predict
 
     network, found = pairs.model.network.eval(), {}
     reading = pairs.model.reader.read(pairs.lefts, share=False)

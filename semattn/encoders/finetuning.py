@@ -10,11 +10,10 @@ from torch.nn.functional import normalize
 from semattn.encoders.negation import is_negated
 from semattn.models.batch import tensors
 from semattn.models.network import Parts
+from semattn.models.predict import encode
+from semattn.models.schedules import linked, up_and_down
 from semattn.progress import progress
 from semattn.text.corpora import Pair, sentences
-from semattn.training.loop import up_and_down
-from semattn.training.order import linked
-from semattn.training.predict import encode
 
 EPOCHS, BATCH = 2, 32
 #: The cosine that a text should have with its negation, and that of two unrelated texts.

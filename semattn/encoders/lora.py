@@ -100,7 +100,7 @@ class Pretrained(nn.Module):
     """
 
     specials: Tensor
-    batch_per_thread = True  # See `training.predict.encode`.
+    batch_per_thread = True  # See `models.predict.encode`.
 
     def __init__(self, model: Any, specials: Markers, config: Transformer) -> None:
         super().__init__()

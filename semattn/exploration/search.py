@@ -11,7 +11,6 @@ from semattn.errors import SemattnError, check_count
 from semattn.exploration.contents import Contents, Index, pieces
 from semattn.inference import Model, load
 from semattn.inference.folders import fingerprint
-from semattn.old_paths import former
 from semattn.progress import announce
 from semattn.text.joint import word_vectors
 from semattn.text.resources import NEGATIONS
@@ -30,7 +29,6 @@ LEADING, ROUNDS = 100, 10
 #: How much closer a hit is to the query without its negations, on a scale from -1 for the query
 #: itself to 1 for that opposite. It loses the part above this margin.
 MARGIN = 0.5
-__getattr__ = former(__name__)
 
 
 class Hit(NamedTuple):

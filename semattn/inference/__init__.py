@@ -72,9 +72,6 @@ def _is_cpu(device: str) -> bool:
 
 def untrained(config: Config, train: Sequence[Pair], device: str = "auto") -> Model:
     """A model as it stands before training on these pairs, which give it its vocabulary."""
-    from semattn.inference.kinds import assemble, vocabulary
-    from semattn.models.devices import choose
+    from semattn.training.building import build
 
-    chosen, parts = choose(device), assemble(config, vocabulary(config, train))
-    parts.network.to(chosen)
-    return Model(config, parts)
+    return Model(config, build(config, train, device))

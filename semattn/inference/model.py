@@ -18,15 +18,14 @@ from semattn.inference.comparison import Comparison
 from semattn.models.config import MULTILINGUAL, Config
 from semattn.progress import progress, warn
 from semattn.text import joint
+from semattn.text.corpora import indexed
 from semattn.text.features import extract
 from semattn.text.summaries import Attended, spelt_out, summary
 
 if TYPE_CHECKING:
-    from semattn.inference.kinds import Parts
     from semattn.inference.on_onnx import OnOnnx
     from semattn.inference.on_torch import OnTorch
-    from semattn.models.network import Network
-    from semattn.training.predict import Pairs
+    from semattn.models.network import Network, Parts
 
 
 class Model:
@@ -47,7 +46,7 @@ class Model:
         _check_paired(lefts, rights)
         if not lefts:
             return np.empty(0, dtype=np.float32)
-        texts, left, right = _distinct(lefts, rights)
+        texts, left, right = indexed(lefts, rights)
         return self._scores(texts, self.encode(texts), left, right, self.features(lefts, rights))
 
     def _scores(
@@ -159,10 +158,6 @@ class Model:
         by_length = by_length or vars(self.config).get("pooling") == "own"
         return self.engine.attend(texts, by_length) if texts else []
 
-    def shares(self, text: str) -> np.ndarray:
-        """[words, size]: each word's part of the text's vector, when that is scaled to norm 1."""
-        return self.word_states([text])[0].shares
-
     def word_states(self, texts: Iterable[str]) -> list[WordStates]:
         return self.engine.states(self._readable(texts), DEPTHS if self.explainer else [1])
 
@@ -209,13 +204,6 @@ class Model:
 
         return OnTorch(self.parts)
 
-    def prepare(self, lefts: list[str], rights: list[str], gold: np.ndarray) -> "Pairs":
-        from semattn.training.predict import Pairs
-
-        texts, left, right = _distinct(lefts, rights)
-        features = self.features(lefts, rights)
-        return Pairs(self.reader.read(texts).texts, left, right, gold.astype(np.float32), features)
-
     def features(self, lefts: list[str], rights: list[str]) -> np.ndarray | None:
         """The pair features, for the models whose head takes any."""
         if self.is_cosine or not self.parts.vocabulary.features:
@@ -232,13 +220,6 @@ class Model:
 def _check_paired(lefts: list[str], rights: list[str]) -> None:
     if len(lefts) != len(rights):
         raise SemattnError(f"{len(lefts)} left texts cannot pair with {len(rights)} right ones.")
-
-
-def _distinct(lefts: list[str], rights: list[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
-    """The texts of some pairs, once each, and each side's indices among them."""
-    row = {text: i for i, text in enumerate(dict.fromkeys(lefts + rights))}
-    left, right = (np.array([row[text] for text in side]) for side in (lefts, rights))
-    return list(row), left, right
 
 
 def checked(texts: str | Iterable[str]) -> list[str]:

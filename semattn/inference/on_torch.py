@@ -7,11 +7,11 @@ import numpy as np
 import torch
 
 from semattn.encoders.word_states import WordStates
-from semattn.inference.kinds import Parts
+from semattn.models import predict
 from semattn.models.devices import repeatable
+from semattn.models.network import Parts
 from semattn.progress import progress
 from semattn.text.summaries import Attended
-from semattn.training import predict
 
 
 class OnTorch:

@@ -17,7 +17,7 @@ from semattn.files import check_writable, settle, together
 from semattn.models.config import Config, Vocabulary, kinds_by_name
 
 if TYPE_CHECKING:
-    from semattn.inference.kinds import Parts
+    from semattn.models.network import Parts
 
 FORMAT = 1
 #: The fields of a `Vocabulary`, as the file names them, and their defaults.
@@ -49,7 +49,7 @@ def check_free(folder: Path) -> None:
 def save(
     config: Config, parts: "Parts", folder: Path, explainer: dict[str, np.ndarray] | None = None
 ) -> None:
-    from semattn.inference.kinds import kind_name
+    from semattn.training.building import kind_name
 
     check_free(folder)
     about = {"format": FORMAT, "kind": kind_name(config), "config": asdict(config)}
@@ -111,8 +111,8 @@ def _damaged(folder: Path, name: str, error: Exception) -> SemattnError:
 def build(saved: Saved, device: str) -> "Parts":
     import torch
 
-    from semattn.inference.kinds import assemble
     from semattn.models.devices import choose
+    from semattn.training.building import assemble
 
     chosen, parts = choose(device), assemble(saved.config, saved.vocabulary, pretrained=False)
     expected = {name: w.shape for name, w in parts.network.learned().items()}

@@ -277,5 +277,5 @@ class Vocabulary:
 
 
 def kinds_by_name() -> dict[str, Any]:
-    """As `inference.kinds.KINDS` names them, but with no import of torch."""
+    """As `training.building.KINDS` names them, but with no import of torch."""
     return {kind.__name__: kind for kind in Config.__subclasses__()}

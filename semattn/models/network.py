@@ -16,7 +16,6 @@ from semattn.models.gru import BiGRU, BiLSTM, NoEncoder, OwnEncoder
 from semattn.models.heads import CosineHead, LaHead, Prediction, Squash, TaiHead, ZhuangHead
 from semattn.models.readers import Reader
 from semattn.models.tree import TreeLSTM
-from semattn.old_paths import former
 
 
 class Network(nn.Module):
@@ -46,6 +45,9 @@ class Network(nn.Module):
         frozen = {name for name, weight in self.named_parameters() if not weight.requires_grad}
         return {name: value for name, value in self.state_dict().items() if name not in frozen}
 
+    def snapshot(self) -> dict[str, Tensor]:
+        return {name: value.clone() for name, value in self.learned().items()}
+
     def attended(self, batch: Batch, inputs: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The states [tokens, size] and the attention [texts, hops, longest]."""
         H = self.encoder(self.encoder.embed(batch) if inputs is None else inputs, batch)
@@ -64,13 +66,9 @@ class Network(nn.Module):
         H, A = self.attended(batch)
         return by_length(A, H, batch) if by_norm else A
 
-    def shares(self, batch: Batch) -> Tensor:
-        """[tokens, size]: the part of one text's vector that each of its tokens adds."""
-        H, (A,) = self.attended(batch)
-        return self.terms(batch.pad(H)[0], A)
-
     def terms(self, H: Tensor, A: Tensor) -> Tensor:
-        """The same, from that text's states and its attention [hops, tokens]."""
+        """[tokens, size]: what each token adds to one text's vector, from that text's states and
+        its attention [hops, tokens]."""
         terms = A.T[:, :, None] * H[:, None]
         split: Any = getattr(self.squash, "split", None)
         return split(terms, A) if split else terms.flatten(1)
@@ -152,6 +150,3 @@ def zhuang_network(config: Zhuang, table: Tensor, features: int) -> Network:
     attention: nn.Module = Attention(size, config.attention_units, hops=1)
     attention = Uniform() if config.pooling == "mean" else attention
     return Network(encoder, attention, ZhuangHead(config, size, features))
-
-
-__getattr__ = former(__name__)

@@ -39,7 +39,6 @@ def begin(name: str, namespace: dict[str, Any], *kinds: type[Config]) -> tuple[L
     declared, injected = kernel.parameters(cells.read(file, "parameters") if file else None)
     injected -= {"PAPERMILL_INPUT_PATH", "PAPERMILL_OUTPUT_PATH"}
     ours = parameters.defaults(bundled) if bundled.is_file() else {}
-    ours |= {k: v for k, v in parameters.FORMER.get(name, {}).items() if declared.get(k) == v}
     added = {key for key in {*declared, *injected} if key in owners and key not in ours}
     defaults = {k: v for k, v in (declared | ours).items() if k in namespace and k not in added}
     defaults |= {key: v for key, v in parameters.UNIVERSAL.items() if key not in defaults}
@@ -72,13 +71,13 @@ def begin(name: str, namespace: dict[str, Any], *kinds: type[Config]) -> tuple[L
         choose(values["device"])
     style.use(values["width"], values["font"], values["font_size"])
     only = {*(values["only"] or "").replace(",", " ").split()}
-    skipping.skip(skipping.unneeded(only, name, file, bool(own_file)) if only else set())
+    skipping.skip(skipping.unneeded(only, file, bool(own_file)) if only else set())
 
     options = {k: values[k] for k in ("device", "rerun", "jobs", "scheduler") if k in values}
     lab = Lab(out / "data" / "results", log=out / LOGS / f"{name}.json", **options)
     lab.limited, lab.position = changed.get("limit") is not None, kernel.position
     named = _apply(lab, changed, kinds, shared={*_SHARED, *ours})
-    changes = Changes(named, lab, namespace, skipping.declared(name, file))
+    changes = Changes(named, lab, namespace, skipping.tagged(file))
     if (note := changes.sentence(named)) and kernel.history():
         display({"text/plain": note}, raw=True)
     return lab, Publisher(out, name, note, lab, changes, only)

@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
 from IPython.core.getipython import get_ipython
 
 from semattn.notebook import cells
@@ -42,9 +41,10 @@ def source(given: object = None) -> Path | None:
     """The running notebook's file, if one that its runner names holds the current cell."""
     named = [given, os.environ.get("SEMATTN_NOTEBOOK"), os.environ.get("JPY_SESSION_NAME")]
     paths = [Path(str(name)) for name in named if name]
-    with suppress(psutil.Error):  # papermill names it only on its command line.
-        parents = psutil.Process().parents()[:2]
-        paths += [Path(parent.cwd(), part) for parent in parents for part in parent.cmdline()]
+    with suppress(OSError):  # papermill names it only on its command line, which Linux shows.
+        runner = Path("/proc", str(os.getppid()))
+        arguments = os.fsdecode((runner / "cmdline").read_bytes()).split("\0")
+        paths += [(runner / "cwd").resolve() / argument for argument in arguments]
     return next((path for path in paths if holds_current_cell(path)), None)
 
 

@@ -17,13 +17,6 @@ from semattn.progress import warn
 NOTEBOOKS = STUDY / "notebooks"
 #: Every notebook takes these, whether or not it declares them.
 UNIVERSAL = {"out": "semattn-out"} | dict.fromkeys(["only", "width", "font", "font_size"])
-#: Defaults that differ in a release's copy of a notebook, which are no reader's change.
-FORMER: dict[str, dict[str, Any]] = {
-    "05_loss_comparison": {"seeds": 3},
-    "06_embedding_ablation": {"added_seeds": 1},
-    "10_explore_your_texts": {"query": "cuts to welfare for families"},
-    "12_la_next_steps": {"seeds": 3},
-}
 #: The types of the parameters whose default is None, where that is not text.
 OPTIONAL: dict[str, type] = dict.fromkeys(["seeds", "epochs", "limit", "clusters"], int)
 OPTIONAL |= {"width": float, "font_size": float}

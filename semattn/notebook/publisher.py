@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from semattn import old_paths
 from semattn.errors import SemattnError
 from semattn.files import write_bytes, write_text
 from semattn.notebook.changes import Changes
@@ -61,11 +60,6 @@ class Publisher:
             for unused in sorted(self.changes.named.keys() - self.changes.reached()[0]):
                 warn(f"{name} does not depend on {unused}.")
         return True
-
-    def verdicts(self, claims: Sequence[Any]) -> Shown:
-        """The first release's form of `claims`, which copies of its notebooks call."""
-        shown: Shown = old_paths.resolve("study.findings", "verdicts")(self, claims)
-        return shown
 
     def _file(self, name: str, suffix: str) -> Path:
         if not re.fullmatch(r"\w[\w .-]*", name):
@@ -125,7 +119,7 @@ class Publisher:
         if self._is_modified:
             rows = [row | {"reading": _modified(row["reading"])} for row in rows]
         ledger.write(self.out, self.notebook, self.stamp, rows)
-        return self(ledger.table(pd.DataFrame(rows)))
+        return self(ledger.table(pd.DataFrame(rows).rename(columns={"claim": "text"})))
 
     def ledger(self, rows: pd.DataFrame, name: str, caption: str) -> Shown:
         """Show claims from `ledger.read`. Their CSV file has the ledger's own columns."""

@@ -17,7 +17,6 @@ import pandas as pd
 
 from semattn.errors import SemattnError
 from semattn.estimates import Estimate
-from semattn.old_paths import former
 
 COLUMNS = "item", "published", "ours", "std", "runs"
 _NUMBER = re.compile(r"$|[−+]?\d[\d,.]*($| [±\[(]|\*|e)|undefined")
@@ -168,6 +167,3 @@ def as_csv(columns: Sequence[str], lines: Iterable[Sequence[Any]], note: str = "
         map(field, row) for row in [columns, *lines, *end]
     )
     return file.getvalue()
-
-
-__getattr__ = former(__name__)

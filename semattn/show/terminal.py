@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from semattn.characters import printable
-from semattn.old_paths import former
 
 _COLOURS = {1: "\033[4;38;5;208m", 2: "\033[1;31m"}
 
@@ -14,6 +13,3 @@ def marked(spans: Iterable[tuple[str, int]], colour: bool = False) -> str:
         part = "[" * level + printable(text) + "]" * level
         parts.append(f"{_COLOURS[level]}{part}\033[0m" if colour and level else part)
     return "".join(parts)
-
-
-__getattr__ = former(__name__)

@@ -7,14 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from semattn.inference import untrained
 from semattn.models.config import Config, La, Tai, Transformer, Zhuang
 from semattn.models.devices import choose, training_mode
+from semattn.models.predict import predict
 from semattn.study.datasets.negation_tests import written
-from semattn.study.recorded_runs import prepare
 from semattn.text.corpora import Pair
-from semattn.training.loop import Trainer
-from semattn.training.predict import predict
+from semattn.training import fitting
 
 #: With no dropout, since each device draws masks of its own.
 MODELS: dict[str, Config] = {
@@ -37,12 +35,11 @@ class Outcome(NamedTuple):
 def outcome(config: Config, device: str) -> Outcome:
     """The untrained model's scores, its first gradient, and the time of a step, in float32."""
     pairs = [Pair(t[0], t[side], gold) for t in written("test") for side, gold in [(1, 5), (2, 1)]]
-    model = untrained(config, pairs, device)
-    prepared, rows = prepare(model, pairs), np.arange(config.batch_size)
-    trainer, network = Trainer(model.network, config, prepared, prepared), model.network
+    _, trainer = fitting.start(config, {"train": pairs, "dev": pairs}, device)
+    network, rows = trainer.network, np.arange(config.batch_size)
     trainer.mixed = False
     with training_mode(network.device):
-        scores = predict(network, prepared)
+        scores = predict(network, trainer.dev)
         network.train()
         trainer.step(rows)
         gradient = torch.cat([w.grad.flatten() for w in network.parameters() if w.grad is not None])

@@ -22,10 +22,8 @@ from semattn.study import results
 from semattn.study.datasets import splits
 from semattn.study.recorded_runs import run, trained
 from semattn.study.records import Json, Step, configs_in, plain
-from semattn.study.store import COMMITTED, Store
+from semattn.study.store import Store
 from semattn.text.corpora import TRACKS, Pair
-
-__all__ = ["COMMITTED", "Lab"]
 
 type Grid = Mapping[Any, Config]
 #: Given a split's pairs and the training pairs, it says which of the first to keep.
@@ -171,7 +169,5 @@ class Lab(Store):
         return config.with_seeds(seeds)[int(dev.pearson.fillna(-1).to_numpy().argmax())]
 
     def model(self, config: Config | str) -> Model:
-        """A run's trained model. It is trained again if the cache lacks its weights."""
-        if self.rerun and isinstance(config, Config):  # Or its record would train it once more.
-            self.result(run, config=config)
+        """A run's model, with its record's weights. If those are not here, it is trained again."""
         return trained(self, config)

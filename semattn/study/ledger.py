@@ -12,14 +12,12 @@ import pandas as pd
 
 from semattn.errors import SemattnError
 from semattn.estimates import Estimate
-from semattn.files import PACKAGE, STUDY, write_text
+from semattn.files import STUDY, write_text
 from semattn.show import tables
 from semattn.study.records import Json, plain
 
 FOLDER = Path("data", "claims")
-#: Files of format 1 have no `format`, and their claims lack the fields of `_ADDED`.
 FORMAT = 2
-_ADDED = {"id": "", "kind": "claim", "sensitivity": ""}
 COLUMNS = (
     "paper",
     "where",
@@ -156,29 +154,31 @@ def _rows(path: Path) -> list[Json]:
     file = json.loads(path.read_text(encoding="utf-8"))
     if file.get("format", 1) > FORMAT:
         raise SemattnError(f"{path} was written by a newer semattn. Upgrade to read it.")
-    return [_ADDED | row | {"notebook": path.stem, "note": file["note"]} for row in file["claims"]]
+    rows = file["claims"] if "format" in file else _upgraded(file["claims"])
+    return [row | {"notebook": path.stem, "note": file["note"]} for row in rows]
+
+
+def _upgraded(rows: list[Json]) -> list[Json]:
+    """Claims of format 1 have no ID, so a table gives one for each wording of that release."""
+    table = pd.read_csv(Path(__file__).with_name("claims_format_1.tsv"), sep="\t")
+    ids = dict(zip(table.claim, table.id, strict=True))
+    added = {"kind": "claim", "sensitivity": ""}
+    return [added | {"id": ids.get(row["claim"], "")} | row for row in rows]
 
 
 def read(out: str | Path) -> pd.DataFrame:
     """The claims of notebooks that were run into `out`, and the committed ones of the rest.
-
-    Find one by its `id`, and print its `text`. Copies of the released overview find one by the
-    first words of `claim`, so that column keeps each claim's released wording.
-    """
+    Find one by its `id`, and print its `text`."""
     roots = STUDY, Path(out).expanduser()
     paths = {path.stem: path for root in roots for path in root.glob(f"{FOLDER}/*.json")}
     rows = pd.DataFrame(row for name in sorted(paths) for row in _rows(paths[name]))
-    released = pd.read_csv(PACKAGE / "compat" / "claims.tsv", sep="\t", index_col="id").claim
-    by_wording = rows.claim.map(dict(zip(released, released.index, strict=True))).fillna("")
-    rows = rows.assign(id=rows.id.mask(rows.id == "", by_wording), text=rows.claim)
-    rows["claim"] = rows.id.map(released).fillna(rows.text)
+    rows = rows.rename(columns={"claim": "text"})
     return rows.astype(dict.fromkeys(["published", "margin", "ours", "low", "high"], float))
 
 
 def _stated(row: Json) -> str:
     margin = f"; margin {row['margin']:g}" if pd.notna(row["margin"]) else ""
-    text = row.get("text", row["claim"])
-    return f"{text} ({row['reading']}{margin}) {row.get('note') or ''}".strip()
+    return f"{row['text']} ({row['reading']}{margin}) {row.get('note') or ''}".strip()
 
 
 def _figures(row: Json) -> tuple[str, str]:

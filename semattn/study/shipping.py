@@ -5,7 +5,8 @@ from dataclasses import replace
 from semattn.inference.folders import SHIPPED
 from semattn.models.config import MULTILINGUAL, Config, La, Transformer
 from semattn.study.datasets.explanation_corpora import informal, unlabelled
-from semattn.study.lab import COMMITTED, Lab
+from semattn.study.lab import Lab
+from semattn.study.store import COMMITTED
 
 _ON_STSB = Transformer(data="stsb", lowest=0, loss="pcc", epochs=3, shrink=0.5)
 #: SICK is left out of their training, because of its licence.

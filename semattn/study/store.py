@@ -65,11 +65,11 @@ class Store:
             todo = list(missing.values())
             check_writable(self.folder)
             announce(f"{len(todo)} of {len(distinct)} runs need training.")
-            made = progress(self._compute(step, todo), "Runs", len(todo))
+            made = progress(self._records(step, todo), "Runs", len(todo))
             found |= dict(zip(missing, made, strict=True))
         return [record["result"] for key in keys if (record := found[key])]
 
-    def _compute(self, step: Step, many: Sequence[Json]) -> Iterator[Json]:
+    def _records(self, step: Step, many: Sequence[Json]) -> Iterator[Json]:
         if self.jobs == 1 and not self.scheduler:
             yield from (self.record(step, settings) for settings in many)
             return
@@ -102,9 +102,7 @@ class Store:
         step = step.pinned()
         if record := self.find(step, settings):
             return record
-        from semattn.models import devices
-
-        device, key = devices.choose(self.device), step.key(settings)
+        key = step.key(settings)
         check_writable(self.folder)
         with lock(key):
             if record := self.find(step, settings):  # Another process may have just made it.
@@ -114,14 +112,20 @@ class Store:
                     announce(f"{key} was recorded by other code than this step's.")
                 else:
                     report_damage(path)
-            announce(f"Computing {key}")
-            start = time.perf_counter()
-            with arrays.newer_than(self.opened * self.rerun):
-                result = step.function(self, **settings)
-            seconds, precision = time.perf_counter() - start, devices.precision(device)
-            own = {"code": step.code, "own": True} if step.code else {}
-            record = records.make(
-                step.identity(settings) | own, result, device.type, precision, seconds
-            )
-            records.write(self.folder / f"{key}.json", record)
+            return self.compute(step, settings)
+
+    def compute(self, step: Step, settings: Json) -> Json:
+        """Run a step, and write its record over any that this folder has."""
+        from semattn.models import devices
+
+        device, key = devices.choose(self.device), step.key(settings)
+        announce(f"Computing {key}")
+        start = time.perf_counter()
+        with arrays.newer_than(self.opened * self.rerun):
+            result = step.function(self, **settings)
+        seconds, precision = time.perf_counter() - start, devices.precision(device)
+        own = {"code": step.code, "own": True} if step.code else {}
+        identity = step.identity(settings) | own
+        record = records.make(identity, result, device.type, precision, seconds)
+        records.write(self.folder / f"{key}.json", record)
         return record

@@ -36,6 +36,13 @@ def sentences(pairs: Iterable[Pair]) -> list[str]:
     return list(dict.fromkeys(text for pair in pairs for text in (pair.left, pair.right)))
 
 
+def indexed(lefts: list[str], rights: list[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The texts of some pairs, once each, and each side's indices among them."""
+    row = {text: i for i, text in enumerate(dict.fromkeys(lefts + rights))}
+    left, right = (np.array([row[text] for text in side]) for side in (lefts, rights))
+    return list(row), left, right
+
+
 def shuffled[T](items: Sequence[T], seed: int = 0) -> list[T]:
     """A random order that is the same on every run, so its first items are a repeatable sample."""
     return [items[i] for i in np.random.RandomState(seed).permutation(len(items))]

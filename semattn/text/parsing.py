@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from semattn.files import cache_folder, lock
-from semattn.old_paths import former
 from semattn.progress import progress
 from semattn.text.words import Word
 
@@ -102,6 +101,3 @@ def parse(texts: Sequence[str], words: list[list[Word]] | None = None) -> list[P
         )
         for words, doc in zip(tokenized, progress(docs, "Parsing", len(texts)), strict=True)
     ]
-
-
-__getattr__ = former(__name__)

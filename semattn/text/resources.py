@@ -17,7 +17,7 @@ from semattn.text.download import downloaded
 
 NLTK_SITE = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages"
 CORPORA = """wordnet wordnet_ic reuters abc brown gutenberg webtext pros_cons product_reviews_1
-product_reviews_2 twitter_samples"""
+product_reviews_2"""
 RESOURCES = [*(f"corpora/{name}" for name in CORPORA.split()), "models/word2vec_sample"]
 #: Negation words. No list of stop words here holds them.
 NEGATIONS = frozenset(

@@ -1,1 +1,1 @@
-"""One training loop for every model. It needs only torch and NumPy."""
+"""From a config and its pairs to a trained model. Start reading at `fitting.py`."""

@@ -16,29 +16,13 @@ from semattn.models.config import Config
 from semattn.models.devices import precision, training_mode
 from semattn.models.layers import mixed_precision
 from semattn.models.network import Network
+from semattn.models.predict import Pairs, predict
+from semattn.models.schedules import linked, rate_factor
 from semattn.training.losses import LOSSES
 from semattn.training.metrics import agreement
-from semattn.training.order import linked
-from semattn.training.predict import Pairs, predict
 
 #: The devices on which each optimiser has a fused kernel.
 FUSED = {"adagrad": ("cpu",), "adam": ("cpu", "cuda"), "adamw": ("cpu", "cuda")}
-
-
-def up_and_down(done: float) -> float:
-    """A share of the learning rate that rises for the first tenth of a run, and then falls to 0."""
-    return min(done / 0.1, (1 - done) / 0.9)
-
-
-def rate_factor(config: Config, epochs_done: float) -> float:
-    """The share of the full learning rate that applies at some point of the run."""
-    if config.schedule == "halve":
-        return 0.5 ** (epochs_done // 5)
-    if config.schedule == "hundredth":
-        return 0.01 ** (epochs_done // 15)
-    if config.schedule == "linear":
-        return up_and_down(epochs_done / config.epochs)
-    return 1.0
 
 
 def make_optimizer(network: Network, config: Config) -> torch.optim.Optimizer:
@@ -122,7 +106,7 @@ class Trainer:
             measures = agreement(predict(self.network, self.dev), self.dev.gold)
         self.curve.append({"loss": loss, **measures})
         if self.best_epoch == len(self.curve):
-            self.best = {name: w.clone() for name, w in self.network.learned().items()}
+            self.best = self.network.snapshot()
 
     @property
     def best_epoch(self) -> int:
@@ -131,7 +115,9 @@ class Trainer:
         return 1 + int(np.argmax([-math.inf if math.isnan(r) else r for r in scores]))
 
     def finish(self) -> None:
-        """Go back to the best weights."""
+        """Keep the last epoch's weights, and go back to the best."""
+        self.fix_scale()
+        self.last = self.network.snapshot()
         self.network.load_state_dict(self.best, strict=False)
         self.fix_scale()
 

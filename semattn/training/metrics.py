@@ -3,10 +3,6 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from semattn.old_paths import former
-
-__getattr__ = former(__name__)
-
 
 def pearson(x: ArrayLike, y: ArrayLike) -> float:
     """NaN, for undefined, where a side is constant."""

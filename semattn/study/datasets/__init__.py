@@ -10,7 +10,6 @@ import numpy as np
 
 from semattn.errors import SemattnError, check_choice
 from semattn.files import digest
-from semattn.inputs.pair_files import read_pairs
 from semattn.models.config import Config
 from semattn.text import corpora
 from semattn.text.corpora import SPLITS, TRACKS, Pair, shuffled
@@ -167,6 +166,8 @@ def load(name: str, *uses: str) -> Splits:
 
 @lru_cache(maxsize=2)  # A run asks many times, and its user is told once what was read.
 def _own_pairs(path: Path, _: str, lowest: int, highest: int, **how: str | None) -> Splits:
+    from semattn.inputs.pair_files import read_pairs  # The study's own corpora need no reader.
+
     pairs = [Pair(*row) for row in read_pairs(path, lowest, highest, **how)]
     if len(pairs) < LEAST_PAIRS:
         raise SemattnError(f"{path} has {len(pairs)} pairs. Training needs {LEAST_PAIRS}.")

@@ -16,8 +16,8 @@ def pair_matrix(model: Model, texts: Sequence[str]) -> np.ndarray:
     """
     import torch
 
+    from semattn.models import predict
     from semattn.models.heads import CosineHead
-    from semattn.training import predict
 
     vectors = predict.encode(model.network, model.reader.read(texts).texts)
     if isinstance(head := model.network.head, CosineHead):  # Then one product scores them all.

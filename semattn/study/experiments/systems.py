@@ -18,7 +18,7 @@ from semattn.study.datasets import banking77
 from semattn.study.experiments.clusters import pair_matrix
 from semattn.study.experiments.corpus_facts import sample
 from semattn.study.lab import Lab
-from semattn.study.recorded_runs import prepare, similarities
+from semattn.study.recorded_runs import similarities
 from semattn.study.records import Json, rounded, step
 from semattn.text import corpora
 from semattn.text.corpora import Pair, sentences
@@ -66,13 +66,18 @@ def identified(entrant: Entrant) -> Json:
 def load_system(lab: Lab, entrant: Entrant) -> System:
     if entrant in (TF_IDF, GLOVE):
         return System(tf_idf if entrant == TF_IDF else mean_glove)
-    from semattn.training import predict
+    from semattn.models.predict import predict
+    from semattn.training.fitting import prepare
 
     found = lab.model(entrant)
     if isinstance(entrant, str) and not is_saved(entrant):
         return System(found.encode)
     model = Model(found.config, found.parts)  # All are timed in torch, to be alike.
-    return System(model.encode, lambda pairs: predict.predict(model.network, prepare(model, pairs)))
+
+    def scores(pairs: Sequence[Pair]) -> np.ndarray:
+        return predict(model.network, prepare(model.config, model.parts, pairs))
+
+    return System(model.encode, scores)
 
 
 @step(version=1, corpora=("banking77",))
