@@ -39,6 +39,7 @@ website:
       - section: Manual
         contents:
           - docs/explore.md
+          - docs/files.md
           - docs/reruns.md
           - docs/deviations.md
           - docs/reference.md
