@@ -179,3 +179,20 @@ def _not_data(names: list[str] | None, body: Rows) -> dict[int, str]:
     if len(body) > 2 and _TOTAL.fullmatch(" ".join(body[max(body)]).strip()):
         found[max(body)] = "a total"
     return found
+
+
+class Grid(NamedTuple):
+    rows: list[list[str]]
+    #: None for a file that is not text, such as a workbook.
+    encoding: str | None
+
+
+def read_grid(path: Path, encoding: str | None = None) -> Grid:
+    """The rows of a file's first sheet that are not blank, with no guess at a header."""
+    try:
+        sheets, kind = formats.sheets(path, encoding, "")
+    except Exception as error:  # Each format's library has errors of its own.
+        raise SemattnError(f"Cannot read {path}: {error}.") from None
+    rows = [cells for cells in next(iter(sheets.values()), {}).values() if "".join(cells).strip()]
+    used = encoding or formats.detect(path.read_bytes())
+    return Grid(rows[kind.startswith("plain text") :], used)
