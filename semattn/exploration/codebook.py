@@ -1,136 +1,82 @@
-"""Edits to the topics, and all that follows from which rows each one holds. They need no model."""
+"""Reading the user's own codes: a codebook, and a column of rows that are already coded."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import os
+import re
+from collections.abc import Container, Iterable, Mapping
 
-import numpy as np
+import pandas as pd
 
 from semattn.errors import SemattnError
-from semattn.exploration import answers
-from semattn.exploration.contents import Contents, Index, Topic, centres
-from semattn.exploration.discovery import labels
-from semattn.exploration.discovery import terms as reading
-from semattn.exploration.report import bubbles
-from semattn.inputs.columns import plain_name
-from semattn.text.vectors import unit
+from semattn.exploration import frames, sources
+from semattn.files import user_path
+from semattn.inputs.columns import listed, plain_name
+from semattn.progress import announce, warn
+
+#: A codebook's header is known by these. Of several columns of names, the first here counts.
+NAMES = "topic", "name", "label", "theme", "category", "code"
+DESCRIPTIONS = "description", "definition"
 
 
-def refresh(
-    contents: Contents, index: Index, terms: list[list[reading.Term]] | None = None
-) -> list[list[labels.Phrase]]:
-    """Work out each topic's size, order, keywords, quotes and circle. Returns their phrases."""
-    held, counts = contents.held(), Counter(contents.clusters)
-    contents.topics.sort(key=lambda topic: (-counts[topic.number], topic.number))
-    for topic in contents.topics:
-        topic.members, topic.size = sorted(held[topic.number]), counts[topic.number]
-    terms = terms or reading.read(contents.texts)
-    ranked = labels.distinctive(terms, [held[topic.number] for topic in contents.topics])
-    for topic, middle, phrases in zip(
-        contents.topics, centres(contents, index), ranked, strict=True
-    ):
-        order = np.argsort(-index.vectors[topic.members].astype(np.float32) @ middle, kind="stable")
-        topic.members = [topic.members[i] for i in order]
-        topic.quotes = answers.quotes(topic.members, contents.texts, index.vectors)
-        topic.keywords = labels.keywords(phrases)
-    place(contents, index)
-    return ranked
+def split(cell: str, known: Container[str], separators: str = ";") -> list[str]:
+    """The names in a cell. One whose `plain_name` is `known` may itself hold a separator."""
+    parts, names = re.split(f"([{separators}])", cell), []
+    while parts:
+        ends = (n for n in range(len(parts), 1, -2) if plain_name("".join(parts[:n])) in known)
+        end = next(ends, 1)
+        names.append(" ".join("".join(parts[:end]).split()))
+        parts = parts[end + 1 :]
+    return [name for name in names if name]
 
 
-def place(contents: Contents, index: Index) -> None:
-    """Give each topic its circle on the map, as large as its mentions."""
-    middles, mentions = centres(contents, index), contents.mentions()
-    sizes = np.array([len(mentions[topic.number]) for topic in contents.topics])
-    circles = bubbles.circles(unit(middles - middles.mean(axis=0)), sizes).tolist()
-    for topic, circle in zip(contents.topics, circles, strict=True):
-        topic.circle = circle
+def read(source: sources.Source) -> dict[str, str]:
+    """Each name with its description: from a file, a DataFrame, a dict or a list of names."""
+    if isinstance(source, str | os.PathLike):
+        rows = _entries(sources.grid(user_path(source), None), str(source))
+    elif isinstance(source, pd.DataFrame):
+        rows = _entries(frames.cells(source), "The codebook")
+    elif isinstance(source, Iterable):
+        pairs = source.items() if isinstance(source, Mapping) else ((name, "") for name in source)
+        rows = [(sources.as_text(name), sources.as_text(about)) for name, about in pairs]
+    else:
+        raise SemattnError(f"topics takes a file, a list of names or a dict, not {source!r}.")
+    keys = [plain_name(name) for name, _ in rows]
+    if "" in keys or not keys:
+        raise SemattnError("The codebook needs a name on each of its rows, and one row or more.")
+    if repeated := [name for n, (name, _) in enumerate(rows) if keys[n] in keys[:n]]:
+        raise SemattnError(f"The codebook repeats {listed(repeated)}. Give each name once.")
+    announce(f"The codebook has {len(rows)} topics, from {rows[0][0]!r} to {rows[-1][0]!r}.")
+    return {" ".join(name.split()): about.strip() for name, about in rows}
 
 
-def find(contents: Contents, wanted: object) -> Topic:
-    """A topic by its number or its label."""
-    for topic in contents.topics:
-        if isinstance(wanted, str) and plain_name(wanted) == plain_name(topic.label):
-            return topic
-        if isinstance(wanted, int | np.integer) and wanted is not True and wanted == topic.number:
-            return topic
-    raise SemattnError(f"There is no topic {wanted!r}. Give its cluster's number, or its label.")
+def _entries(grid: list[list[str]], title: str) -> list[tuple[str, str]]:
+    """With no header, the first column holds the names, and a second their descriptions."""
+    table = pd.DataFrame(grid, dtype=object).fillna("")
+    table = table.loc[:, table.map(str.strip).any()].assign(blank="")
+    for n, cells in enumerate(table.to_numpy()[:10]):
+        header = [re.sub(r"^(code|topic)[ _]|s$", "", plain_name(cell)) for cell in cells]
+        named = [header.index(name) for name in NAMES if name in header]
+        described = [header.index(name) for name in DESCRIPTIONS if name in header]
+        if named and (described or not n):
+            return [*map(tuple, table.iloc[n + 1 :, [named[0], [*described, -1][0]]].to_numpy())]
+    if len(table.columns) > 3:
+        raise SemattnError(f"{title} needs a header with 'topic', and 'description' if it has any.")
+    return [(cells[0], cells[1]) for cells in table.to_numpy()]
 
 
-def successor(contents: Contents, number: int) -> int:
-    """The number that a topic has after any merges, or 0 if there is no such topic."""
-    number = contents.merged.get(number, number)
-    return number if any(topic.number == number for topic in contents.topics) else 0
-
-
-def _retire(contents: Contents, gone: set[int], into: int) -> None:
-    """Their numbers are never used again, since old sheets and links still hold them."""
-    merged = contents.merged | {number: number for number in sorted(gone)}
-    contents.merged = {n: into if to in gone else to for n, to in merged.items()}
-    contents.set_codes([[into if n in gone else n for n in own] for own in contents.codes()])
-    if contents.examples:
-        contents.examples = {
-            text: [into if n in gone else n for n in own] for text, own in contents.examples.items()
-        }
-    contents.topics = [topic for topic in contents.topics if topic.number not in gone]
-
-
-def rename(contents: Contents, names: Mapping[object, object]) -> None:
-    """Topics that end up with one name are merged."""
-    for name in (name for name in names.values() if not (isinstance(name, str) and name.strip())):
-        raise SemattnError(f"A topic's name must be text that is not blank, not {name!r}.")
-    for topic, name in [(find(contents, key), str(name)) for key, name in names.items()]:
-        topic.label = " ".join(name.split())
-    alike: dict[str, list[int]] = {}
-    for topic in sorted(contents.topics, key=lambda topic: topic.number):
-        alike.setdefault(plain_name(topic.label), []).append(topic.number)
-    for numbers in (numbers for numbers in alike.values() if numbers[1:]):
-        merge(contents, numbers)
-
-
-def merge(contents: Contents, wanted: Sequence[object]) -> None:
-    """The first keeps its number and its label."""
-    found = {topic.number: topic for topic in (find(contents, each) for each in wanted)}
-    if len(found) < 2:
-        raise SemattnError("To merge, name two topics or more.")
-    kept, *others = found.values()
-    if inherited := [topic for topic in found.values() if topic.centre]:
-        middle = sum(max(topic.size, 1) * np.array(topic.centre) for topic in inherited)
-        kept.centre = unit(np.asarray(middle)).round(4).tolist()
-    for name in {name for topic in others for name in topic.added}:
-        notes = dict.fromkeys(topic.added.get(name, "") for topic in found.values())
-        kept.added[name] = "; ".join(filter(None, notes))
-    kept.f1 = None  # It was measured on the parts.
-    _retire(contents, {topic.number for topic in others}, kept.number)
-
-
-def move(contents: Contents, targets: Mapping[int, object]) -> None:
-    """Give rows a new cluster, or with a list all their topics. A new name makes a new topic, and
-    None takes a row out of all. A drafted topic that no row mentions any more is removed, unless
-    it has notes."""
-    codes, topics, before = contents.codes(), [*contents.topics], contents.mentions()
-    numbers = {plain_name(topic.label): topic.number for topic in topics}
-
-    def number(to: object) -> int:
-        if not (isinstance(to, str) and to.strip()):
-            return find(contents, to).number
-        if (key := plain_name(to)) not in numbers:
-            numbers[key] = max([*contents.merged, *(topic.number for topic in topics)]) + 1
-            topics.append(Topic(numbers[key], " ".join(to.split())))
-        return numbers[key]
-
-    for row, to in targets.items():
-        wanted = [] if to is None else to if isinstance(to, list) else [to, *contents.others[row]]
-        if wanted and contents.rows[row] < 0:
-            raise SemattnError(f"Row {row + 2} of texts.csv is blank, so it can have no topic.")
-        codes[row] = [*map(number, wanted)]
-    if not any(codes):
-        raise SemattnError("That would leave no text in any topic.")
-    contents.topics = topics
-    contents.set_codes(codes)
-    if contents.examples:  # A correction is one more example for the next wave.
-        moved = (row for row in targets if contents.rows[row] >= 0)
-        contents.examples = contents.examples | {
-            contents.texts[contents.rows[r]]: codes[r] for r in moved
-        }
-    elif contents.examples is None:
-        after, noted = contents.mentions(), {t.number for t in topics if any(t.added.values())}
-        _retire(contents, {n for n, rows in before.items() if rows and not after[n]} - noted, 0)
+def coded_rows(column: pd.Series, book: Mapping[str, str]) -> list[list[str]]:
+    """Each row's codes. Semicolons, bars and line breaks separate them. So do commas, if the
+    column has none of those, and a word beside a comma is a code elsewhere."""
+    cells = [sources.as_text(cell) for cell in column.convert_dtypes()]
+    names, distinct = {plain_name(name): name for name in book}, dict.fromkeys(cells)
+    found = {cell: split(cell, names, ";|\n") for cell in distinct}
+    alone = {*names, *map(plain_name, distinct)}
+    lists = [own for cell in distinct if (own := split(cell, names, ","))[1:]]
+    if max(map(len, found.values())) == 1 and any(plain_name(n) in alone for o in lists for n in o):
+        warn(f"Commas separate the codes in {column.name!r}, as in {listed(lists[0])}.")
+        found = {cell: split(cell, names, ",") for cell in distinct}
+    codes = [[names.setdefault(plain_name(name), name) for name in found[cell]] for cell in cells]
+    if book and (new := [name for name in names.values() if name not in book]):
+        warn(
+            f"{column.name!r} has codes that the codebook lacks, and they are kept: {listed(new)}."
+        )
+    return codes

@@ -1,251 +1,18 @@
-"""A pile of texts, sorted into topics, as its user sees it."""
+"""`semattn.explore`: from a file of texts to an exploration."""
 
-import os
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from copy import deepcopy
+from collections.abc import Hashable
 from dataclasses import replace
-from functools import cached_property
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-import pandas as pd
-
-from semattn.characters import repaired
 from semattn.encoders import clustering
 from semattn.errors import SemattnError
-from semattn.exploration import breakdown, codebook, codes, frames, history, report, sources
-from semattn.exploration import folder as saved
-from semattn.exploration.contents import Contents, Index
-from semattn.exploration.discovery import drafting
-from semattn.exploration.folder import TEXTS, TOPICS
-from semattn.exploration.history import Grid
-from semattn.exploration.revision import Revision
-from semattn.exploration.search import Hit, Searcher, check_query
-from semattn.files import digest, user_path
+from semattn.exploration import codebook, grouping, sources
+from semattn.exploration.discovery import building
+from semattn.exploration.exploration import Exploration
+from semattn.exploration.grouping import Columns
 from semattn.inference.folders import locate
-from semattn.inputs import columns, formats
+from semattn.inputs import columns
 from semattn.models.config import check_device
-from semattn.progress import warn
-from semattn.show import terminal
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-type Folder = str | os.PathLike[str]
-type Columns = Hashable | list[Hashable] | Mapping[Any, Sequence[str]]
-
-
-class Exploration:
-    """What `semattn.explore` returns.
-
-    `texts` has every row and column of the input, and its cluster, topic, summary, note, fit,
-    second topic and all its topics. `topics` has a row for each cluster, the largest first. Edits
-    change the exploration itself, and return it. The next call takes up edits to the two tables.
-    """
-
-    def __init__(
-        self, table: pd.DataFrame, contents: Contents, index: Index, device: str = "auto"
-    ) -> None:
-        self.contents, self._index, self._table, self._device = contents, index, table, device
-        self._list()
-        #: The tables of the latest version that was saved.
-        self._saved = self._tables
-
-    def __repr__(self) -> str:
-        return f"<Exploration of {len(self._table):,} rows in {len(self.contents.topics)} topics>"
-
-    def search(self, query: str, top: int = 10) -> pd.DataFrame:
-        """The rows of `texts` that are closest in meaning to the query, the closest first.
-
-        A text that was given several times comes once. Three columns are added: `score`, how
-        close it is to the query, `copies`, and `highlight`, with the [matching] words in brackets.
-        """
-        hits = self.hits(query, top)
-        found = {
-            "score": [hit.score for hit in hits],
-            "copies": [hit.copies for hit in hits],
-            "highlight": [terminal.marked(hit.spans) for hit in hits],
-        }
-        return frames.extended(self._tables[TEXTS].iloc[[hit.row for hit in hits]], found)
-
-    def hits(self, query: str, top: int) -> list[Hit]:
-        check_query(query, top)
-        return self._searcher.search(query, top)
-
-    def rename(self, names: Mapping[int | str, str]) -> Self:
-        """New labels, by each topic's number or old label. Topics with one name are merged."""
-        if not isinstance(names, Mapping):
-            raise SemattnError('rename takes a dict, such as {3: "Delivery"}.')
-        return self._edit(lambda contents: codebook.rename(contents, dict(names.items())))
-
-    def merge(self, topics: Iterable[int | str]) -> Self:
-        """Make one topic of several. It has the number and the label of the first."""
-        wanted = list(topics) if pd.api.types.is_list_like(topics) else [topics]
-        return self._edit(lambda contents: codebook.merge(contents, wanted))
-
-    def move(self, rows: Any, to: int | str | list[int | str] | None) -> Self:
-        """Put some rows into a topic, into a new one if `to` is a new name, or into none. A list
-        gives all their topics. `rows` are labels of the index of `texts`, or a mask, or some rows
-        of it, such as a search's."""
-        places = pd.Series(range(len(self._table)), self._table.index)
-        rows = rows.index if isinstance(rows, pd.DataFrame) else rows
-        try:
-            chosen = np.atleast_1d(places.loc[rows]).tolist()
-        except (LookupError, TypeError, ValueError, pd.errors.IndexingError) as error:
-            raise SemattnError(f"Those are not rows of texts: {error}") from None
-        return self._edit(lambda contents: codebook.move(contents, dict.fromkeys(chosen, to)))
-
-    def assign(self, source: sources.Source, column: Hashable = None, **how: Any) -> pd.DataFrame:
-        """New texts, each with the existing topics that it mentions, or with none."""
-        return self.wave(source, column, **how).texts
-
-    def wave(
-        self,
-        source: sources.Source,
-        column: Hashable = None,
-        by: Columns = None,
-        model: str | Path | None = None,
-        **how: Any,
-    ) -> "Exploration":
-        """New texts, as an exploration of their own under these topics. Another `model`, such as
-        "multilingual", reads both the old texts and the new, and the old ones keep their topics."""
-        self._take_up()
-        table, column = sources.read(source, column, usual=self.contents.column, **how)
-        grouping = _grouping(table, by, self.contents.orders | sources.orders(source))
-        known = self.contents, self._index, self._device
-        contents, index = drafting.wave(table, column, _title(source), *known, model)
-        return Exploration(table, replace(contents, **grouping), index, self._device)
-
-    def breakdown(self, column: Hashable, period: str | None = None) -> pd.DataFrame:
-        """Each topic's count and mentions in each group of a column, with their shares and 95%
-        intervals. Dates go by month, or by the `period`: day, week, month, quarter or year."""
-        self._take_up()
-        table = frames.with_index(self._table)
-        return breakdown.breakdown(self.contents, table[columns.named([*table], column)], period)
-
-    def chart(self, column: Hashable, period: str | None = None) -> "Figure":
-        """The first topics of the `breakdown`, as a figure."""
-        from semattn.exploration.report.shares import chart
-
-        return chart(self.breakdown(column, period))
-
-    def save(self, folder: Folder, by: Columns = None) -> None:
-        """Write texts.csv, topics.csv and report.html, with what `load` needs. The columns that
-        are named in `by` from now on get a breakdown, in the report and in breakdown.csv. A
-        dict gives each column the order of its groups."""
-        saved.check_free(user_path(folder))
-        self._write(user_path(folder), by, {}, {})
-
-    @classmethod
-    def load(cls, folder: Folder, device: str = "auto") -> Self:
-        """Open a saved exploration. The cells of the input come back as text."""
-        found = cls._opened(user_path(folder), device)
-        for name in (name for name in saved.edited(user_path(folder)) if name in saved.TABLES):
-            warn(f"{name} has edits that are not in this exploration. Run semattn revise {folder}.")
-        return found
-
-    @classmethod
-    def revise(cls, folder: Folder, by: Columns = None, encoding: str | None = None) -> Self:
-        """Take up the edits that were made to a saved exploration's CSV files, and save it."""
-        found = cls._opened(folder := user_path(folder), "auto")
-        saved.check_free(folder, taken_up=saved.TABLES)
-        hashes = {n: digest(folder / n) for n in saved.edited(folder) if n in saved.TABLES}
-        files = {name: (folder / name).read_bytes() for name in hashes}
-        revision = found._revised({n: sources.grid(folder / n, encoding) for n in files}, True)
-        copies: dict[str, bytes] = {}
-        for name, content in files.items():
-            messages = revision.messages[name]
-            unsure = [cell for cell in revision.typed[name] if not cell.isascii()]
-            guess = formats.detect(content) if unsure and not encoding else None
-            if guess and not guess.lower().startswith("utf"):
-                messages.append(
-                    f"{name} is not UTF-8, and was read as {guess}: {columns.listed(unsure)}. If "
-                    "that is wrong, save it again, and revise with --encoding."
-                )
-            if messages:
-                copies[copy := saved.unused(folder, name.replace(".", ".edited{}."))] = content
-                messages[-1] += f" Your file is kept as {copy}."
-            if name in revision.replaced:
-                copy = saved.unused(folder, name.replace(".", ".earlier{}."))
-                copies[copy] = saved.spreadsheet(frames.cells(found._saved[name]))
-                messages[-1] += f" The earlier edits are in {copy}."
-        found._write(folder, by, copies, hashes)
-        for message in chain(*revision.messages.values()):
-            warn(message)
-        return found
-
-    @classmethod
-    def _opened(cls, folder: Path, device: str) -> Self:
-        check_device(device)
-        contents, index, (header, *rows) = saved.load(folder)
-        return cls(pd.DataFrame(rows, columns=header, dtype=object), contents, index, device)
-
-    def _list(self) -> None:
-        """`texts` and `topics` are copies, so that their user's changes to them show."""
-        texts = frames.texts_table(self._table, self.contents, self._index)
-        self._tables = {TEXTS: texts, TOPICS: frames.topics_table(self.contents)}
-        self.texts, self.topics = texts.copy(), self._tables[TOPICS].copy()
-
-    def _edit(self, change: Callable[[Contents], None]) -> Self:
-        """An edit that is refused changes nothing."""
-        self._take_up()
-        change(contents := _copy(self.contents))
-        self._adopt(contents)
-        return self
-
-    def _adopt(self, contents: Contents) -> None:
-        if (contents.codes(), contents.merged) != (self.contents.codes(), self.contents.merged):
-            codebook.refresh(contents, self._index)
-        self.contents = replace(contents, is_edited=True)
-        self._list()
-
-    def _take_up(self) -> None:
-        """The edits to `texts` and `topics`, if there are any."""
-        tables = {TEXTS: self.texts, TOPICS: self.topics}
-        edited = {name: now for name, now in tables.items() if not now.equals(self._tables[name])}
-        try:
-            revision = self._revised(_grids(edited, indexed=True), are_files=False)
-            for message in chain(*revision.messages.values()):
-                warn(message)
-        except SemattnError as fault:  # Its user may only have reshaped a table to look at it.
-            names = " and ".join(name.removesuffix(".csv") for name in edited)
-            warn(f"The changes to {names} are not taken up. {fault}")
-
-    def _revised(self, edited: dict[str, Grid], are_files: bool) -> Revision:
-        if not edited:
-            return Revision(self.contents, self._table)
-        revision = Revision(_copy(self.contents), self._table.copy())
-        current = {name: self._tables[name] for name in (TOPICS, *edited)}
-        revision.merge(edited, _grids(current, indexed=not are_files), are_files)
-        self._table = revision.table
-        self._adopt(revision.contents)
-        return revision
-
-    def _write(
-        self, folder: Path, by: Columns, copies: dict[str, bytes], taken_up: dict[str, str]
-    ) -> None:
-        self._take_up()
-        if by is not None:
-            self.contents = replace(
-                self.contents, **_grouping(self._table, by, self.contents.orders)
-            )
-        shares = {name: self.breakdown(name) for name in self.contents.by}
-        grids = _grids(self._tables)
-        before = grids if self._saved is self._tables else _grids(self._saved)
-        versions = history.extended(self.contents.versions, before, grids)
-        self.contents.versions, self._saved = versions, self._tables
-        grids = {name: history.keyed(name, grid, versions[-1]) for name, grid in grids.items()}
-        if shares or (folder / "breakdown.csv").exists():
-            grids["breakdown.csv"] = frames.cells(breakdown.joined(shares))
-        pages = copies | {name: saved.spreadsheet(grid) for name, grid in grids.items()}
-        pages["report.html"] = report.page(self.contents, shares).encode()
-        saved.save(folder, self.contents, self._index, frames.cells(self._table), pages, taken_up)
-
-    @cached_property
-    def _searcher(self) -> Searcher:
-        return Searcher(self.contents, self._index, self._device)
 
 
 def explore(
@@ -276,43 +43,17 @@ def explore(
     is_own = topics is not None or coded is not None
     if is_own and clusters is not None:
         raise SemattnError("Your own topics or codes settle the number of clusters. Leave it out.")
-    book = {} if topics is None else codes.codebook(topics)
+    book = {} if topics is None else codebook.read(topics)
     table, column = sources.read(
         source, column, "", coded, encoding=encoding, sheet=sheet, header=header
     )
-    grouping, title = _grouping(table, by, sources.orders(source)), _title(source)
+    groups = grouping.checked(table, by, sources.orders(source))
+    title = sources.title(source)
     if is_own:
-        given = None if coded is None else codes.given(table[columns.named([*table], coded)], book)
-        contents, index = drafting.code(table, column, title, book, given, model, device)
+        given = None
+        if coded is not None:
+            given = codebook.coded_rows(table[columns.named([*table], coded)], book)
+        contents, index = building.code(table, column, title, book, given, model, device)
     else:
-        contents, index = drafting.draft(table, column, title, clusters, model, device)
-    return Exploration(table, replace(contents, **grouping), index, device)
-
-
-def _title(source: sources.Source) -> str:
-    return repaired(Path(source).name) if isinstance(source, str | os.PathLike) else ""
-
-
-def _grouping(table: pd.DataFrame, by: Columns, orders: dict[str, list[str]]) -> dict[str, Any]:
-    """The `by` and `orders` of some contents. A fault in them is refused here, before any work."""
-    table, names = frames.with_index(table), []
-    for each in by if isinstance(by, list | tuple | Mapping) else [] if by is None else [by]:
-        values = table[columns.named([*table], each)]
-        names.append(name := sources.as_text(values.name))
-        if isinstance(by, Mapping) and (order := [*map(sources.as_text, by[each] or ())]):
-            breakdown.check_order(values, order)
-            orders = orders | {name: order}
-        breakdown.groups(values, None, orders.get(name, ()))
-    return {"by": [*dict.fromkeys(names)], "orders": orders}
-
-
-def _copy(contents: Contents) -> Contents:
-    """Edits replace its lists and change its topics, so only those need copying."""
-    return replace(contents, topics=deepcopy(contents.topics))
-
-
-def _grids(tables: dict[str, pd.DataFrame], indexed: bool = False) -> dict[str, Grid]:
-    """The tables as text. If `indexed`, that of the texts has its index as one more column."""
-    if indexed and (texts := tables.get(TEXTS)) is not None:
-        tables = tables | {TEXTS: texts.assign(**{frames.INDEX: [*map(str, texts.index)]})}
-    return {name: frames.cells(table) for name, table in tables.items()}
+        contents, index = building.draft(table, column, title, clusters, model, device)
+    return Exploration(table, replace(contents, **groups), index, device)

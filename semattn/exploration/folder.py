@@ -82,7 +82,9 @@ def check_free(folder: Path, source: Path | None = None, taken_up: Collection[st
     for path in (folder / name for name in FILES):
         if source and user_path(source).resolve() == path.resolve():
             raise SemattnError(f"{path} is the input, and would be replaced. Name another folder.")
-    for name in (name for name in edited(folder) if name not in taken_up):
+    for name in edited(folder):
+        if name in taken_up:
+            continue
         can_revise = name in TABLES and (folder / ABOUT).exists()
         remedy = f"Take up its edits with semattn revise {folder}" if can_revise else "Move it"
         raise SemattnError(
@@ -118,7 +120,9 @@ def save(
         hashes = {name: digest(draft / name) for name in files}
         about = Stored(FORMAT, hashes, contents, index.words, table)
         (draft / ABOUT).write_bytes(msgspec.json.encode(about) + b"\n")
-    for name in (name for name in editable if digest(folder / name) != hashes[name]):
+    for name in editable:
+        if digest(folder / name) == hashes[name]:
+            continue
         remedy = "Close it" if name in TABLES else "Close it, move it away"  # See `check_free`.
         warn(
             f"{folder / name} is locked, or has just been saved, so it was left as it is. "
@@ -136,8 +140,9 @@ def _keep_other_coding(folder: Path, new: Contents) -> None:
             return
     with atomic(copy := folder / unused(folder, "previous{}")) as draft:
         draft.mkdir()
-        for name in (name for name in FILES if (folder / name).exists()):
-            shutil.copyfile(folder / name, draft / name)
+        for name in FILES:
+            if (folder / name).exists():
+                shutil.copyfile(folder / name, draft / name)
     warn(f"The exploration that was in {folder} is kept, with its edits, in {copy}.")
 
 

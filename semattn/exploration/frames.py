@@ -51,8 +51,10 @@ def texts_table(table: pd.DataFrame, contents: Contents, index: Index) -> pd.Dat
     ]
 
     def note(i: int, cluster: int) -> str:
-        if i < 0 or not cluster:
-            return "blank" if i < 0 else "empty answer" if contents.empty[i] else "fits no topic"
+        if i < 0:
+            return "blank"
+        if not cluster:
+            return "empty answer" if contents.empty[i] else "fits no topic"
         return "" if summaries[i] else "no words to summarise"
 
     pairs = list(zip(contents.rows, contents.clusters, strict=True))

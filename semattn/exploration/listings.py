@@ -11,11 +11,15 @@ from semattn.show.terminal import marked
 def topics_text(contents: Contents, most: int = 10) -> str:
     """The most mentioned topics, and the F1 of those that were learned."""
     mentions, total = contents.mentions(), max(contents.answered().sum(), 1)
-    shown = [f"Cluster Mentions  Share {'  F1 ' * bool(contents.examples)} Topic"]
-    most = len(contents.topics) if contents.examples else most
+    is_learned = bool(contents.examples)
+    if is_learned:
+        most = len(contents.topics)
+    shown = [f"Cluster Mentions  Share {'  F1 ' if is_learned else ''} Topic"]
     for topic in sorted(contents.topics, key=lambda topic: -len(mentions[topic.number]))[:most]:
-        count, f1 = len(mentions[topic.number]), "   - " if topic.f1 is None else f"{topic.f1:.2f} "
-        figures = f"{count:>8,} {count / total:>6.1%} {f1 * bool(contents.examples)}"
+        count = len(mentions[topic.number])
+        figures = f"{count:>8,} {count / total:>6.1%} "
+        if is_learned:
+            figures += "   - " if topic.f1 is None else f"{topic.f1:.2f} "
         shown.append(f"{topic.number:>7} {figures} {printable(topic.label)}")
     if len(contents.topics) > most:
         shown.append(f"{'':>23}  and {len(contents.topics) - most} more")

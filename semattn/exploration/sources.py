@@ -95,8 +95,9 @@ def read(
 
     if isinstance(source, str | os.PathLike):
         return read_table(user_path(source), framed, "" if column is None else str(column), **how)
-    for option in (option for option, value in how.items() if value is not None):
-        raise SemattnError(f"{option} applies only to a file.")
+    for option, value in how.items():
+        if value is not None:
+            raise SemattnError(f"{option} applies only to a file.")
     table = _frame(source)
     if not 0 < len(table) <= formats.MAX_ROWS or table.empty:
         raise SemattnError(f"There are no texts, or more than the limit of {formats.MAX_ROWS:,}.")
@@ -106,3 +107,8 @@ def read(
     if column is None and len(table.columns) > 1:
         announce(f"Reading the texts in the column {str(name)!r}.")
     return table, name
+
+
+def title(source: Source) -> str:
+    """A file's name, without its folder."""
+    return repaired(Path(source).name) if isinstance(source, str | os.PathLike) else ""

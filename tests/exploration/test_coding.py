@@ -12,8 +12,8 @@ from scipy import stats
 import semattn
 from semattn import SemattnError
 from semattn.cli import main
-from semattn.exploration import breakdown, codes
-from semattn.exploration.discovery import assigning, coding
+from semattn.exploration import breakdown, codebook
+from semattn.exploration.discovery import assigning, classifier
 from semattn.exploration.discovery.terms import read, stems
 from tests.exploration.test_edits import FIXTURES, Sheet
 from tests.exploration.test_explore import TEXTS, THEMES, read_csv
@@ -130,7 +130,7 @@ def test_a_correction_is_learned_and_a_merged_code_loses_its_f1(found):
 
 def test_each_text_stands_before_its_own_clauses():
     texts = ["a b", "cat, dog", "e", "fox and hen, ibis"]
-    parts = coding.Parts.of(
+    parts = classifier.Segments.of(
         texts,
         np.array([[-1], [-2], [-3], [-4]]),
         lambda some: np.array([[ord(t[0])] for t in some]),
@@ -180,7 +180,7 @@ def test_a_request_that_cannot_be_met_is_refused(options, message):
 )
 def test_a_codebook_is_read_with_a_header_or_without(tmp_path, name, content, described):
     (tmp_path / name).write_text(content, "utf-8-sig")
-    assert codes.codebook(tmp_path / name) == {"Price": "Too dear" * described, "Late, or lost": ""}
+    assert codebook.read(tmp_path / name) == {"Price": "Too dear" * described, "Late, or lost": ""}
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_a_codebook_is_read_with_a_header_or_without(tmp_path, name, content, de
     ],
 )
 def test_a_cell_may_hold_several_codes(cells, book, expected):
-    assert codes.given(pd.Series(cells, name="c"), dict.fromkeys(book, "")) == expected
+    assert codebook.coded_rows(pd.Series(cells, name="c"), dict.fromkeys(book, "")) == expected
 
 
 def test_the_commands_go_from_a_codebook_to_mentions_by_group(minilm, tmp_path, capsys):

@@ -35,7 +35,9 @@ type Signs = Iterator[tuple[int, int, np.ndarray]]
 
 
 @dataclass
-class Sorter:
+class Assigner:
+    """Compares texts with the members of the topics in `contents`."""
+
     contents: Contents
     index: Index
 
@@ -101,13 +103,11 @@ class Sorter:
         words = sorted({word for topic in topics for word in topic.keywords[:1]})
         phrases, cosines = stems(read(words)), encode(words) @ centres(self.contents, self.index).T
         users = uses(stems(known), phrases)
-        shares = np.array([users[t.members].sum(axis=0) for t in topics]) / users.sum(axis=0).clip(
-            1
-        )
-        used = (users if terms is known else uses(stems(terms), phrases)) & (shares >= HELD).any(
-            axis=0
-        )
-        for i, k in np.argwhere(used).tolist():
+        users_by_topic = np.array([users[topic.members].sum(axis=0) for topic in topics])
+        shares = users_by_topic / users.sum(axis=0).clip(1)
+        is_specific = (shares >= HELD).any(axis=0)
+        used = users if terms is known else uses(stems(terms), phrases)
+        for i, k in np.argwhere(used & is_specific).tolist():
             yield i, int(shares[:, k].argmax()), cosines[k]
 
 

@@ -16,8 +16,6 @@ def chart(breakdown: pd.DataFrame, top: int = 8) -> Figure:
     """The first topics. A few groups stand side by side, and many go down a panel for each."""
     table = breakdown[breakdown["topic"].isin(breakdown["topic"].unique()[:top])]
     names = ["mention_share", "mention_low", "mention_high"]
-    if names[0] not in table:  # The breakdown was made by an earlier release.
-        names = ["share", "low", "high"]
     cells: dict[str, dict[str, Estimate]] = {}
     for row in table.to_dict("records"):
         group = printable(f"{row['group']} (n = {row['total']:,})")

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from semattn.errors import SemattnError
-from semattn.exploration import history
 from semattn.exploration.contents import Cells, Rows, Version
+from semattn.exploration.editing import history
+from semattn.exploration.editing.history import KEY, Grid
 from semattn.exploration.folder import TOPICS
 from semattn.exploration.frames import own_names
-from semattn.exploration.history import KEY, Grid
 from semattn.inputs.columns import listed, plain_name, unique_names
 
 
@@ -117,8 +117,9 @@ def _since(names: set[str], versions: list[Version], name: str) -> list[Version]
     """A file with no keys counts as the first version, since earlier releases wrote none."""
     if len(names) > 1:
         raise SemattnError(f"{name} mixes rows of several versions. Revise with each in turn.")
-    for n in (n for n, version in enumerate(versions) if names <= {version.name}):
-        return versions[n:]
+    for n, version in enumerate(versions):
+        if names <= {version.name}:
+            return versions[n:]
     raise SemattnError(
         f"{name} is from another exploration. Move it to that one's folder, and revise it there."
     )

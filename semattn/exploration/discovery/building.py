@@ -11,9 +11,9 @@ import pandas as pd
 
 from semattn.encoders import clustering
 from semattn.errors import SemattnError
-from semattn.exploration import answers, codebook, search, sources
+from semattn.exploration import answers, search, sources
 from semattn.exploration.contents import Contents, Index, Topic, centres
-from semattn.exploration.discovery import assigning, coding, sorting
+from semattn.exploration.discovery import assigning, classifier, clusters, describing, summaries
 from semattn.exploration.discovery import terms as reading
 from semattn.inference import Model, load, runs_on_onnx
 from semattn.inference.folders import encoder_name, fingerprint
@@ -52,8 +52,8 @@ def _encoded(
     announce(f"Encoding {contents.copies().sum():,} texts, of which {len(texts):,} are distinct.")
     int8 = len(texts) >= MANY and runs_on_onnx(contents.model, device)
     model, terms = load(contents.model, device, int8=int8), reading.read(texts)
-    index = search.build_index(model, texts, sorting.content_words(terms), centre)
-    marks = zip(sorting.summaries(model, texts, terms, index), contents.empty, strict=True)
+    index = search.build_index(model, texts, summaries.content_words(terms), centre)
+    marks = zip(summaries.summary_spans(model, texts, terms, index), contents.empty, strict=True)
     contents.marks = [[] if empty else spans for spans, empty in marks]
     return model, terms, index
 
@@ -80,10 +80,10 @@ def draft(
     contents = _outline(table, column, name, title)
     clustering.check_count(count, len(answers.same_answers(_answers(contents))[0]))
     model, terms, index = _encoded(contents, device)
-    sorting.sort(model, contents, terms, index, count)
+    clusters.draft_topics(model, contents, terms, index, count)
     encode = partial(search.encode, model, index)
-    contents.others = assigning.Sorter(contents, index).others(contents, index, terms, encode)
-    codebook.place(contents, index)
+    contents.others = assigning.Assigner(contents, index).others(contents, index, terms, encode)
+    describing.place_circles(contents, index)
     if count is None:
         chosen = f"{len(contents.topics)} cluster{'s' * (len(contents.topics) > 1)}"
         announce(f"Chose {chosen}. For broader or finer topics, ask for a number.")
@@ -108,10 +108,10 @@ def code(
             f"{len(blank):,} coded rows have no text, such as row {blank[0]}, and are not counted."
         )
         coded = {row: names for row, names in coded.items() if contents.rows[row] >= 0}
-    if given and len({contents.rows[row] for row in coded}) < coding.FOLDS:
+    if given and len({contents.rows[row] for row in coded}) < classifier.FOLDS:
         raise SemattnError(
-            f"Only {len(coded)} texts are coded, and learning needs {coding.FOLDS} different ones "
-            "for each code. Code more of them, or give the names alone with --topics."
+            f"Only {len(coded)} texts are coded, and learning needs {classifier.FOLDS} different "
+            "ones for each code. Code more of them, or give the names alone with --topics."
         )
     labels = dict.fromkeys([*book, *sorted({label for own in coded.values() for label in own})])
     if len(labels) > clustering.MOST:
@@ -126,13 +126,13 @@ def code(
         text = contents.texts[contents.rows[row]]
         contents.examples[text] = [*dict.fromkeys(contents.examples.get(text, []) + own)]
     model, terms, index = _encoded(contents, device)
-    coder = coding.Coder(contents, partial(search.encode, model, index))
+    coder = classifier.Classifier(contents, partial(search.encode, model, index))
     if contents.examples:
-        coder.judge()
+        coder.set_f1()
     ours = _by_row(contents, coder.codes(contents.texts, index.vectors))
     contents.set_codes([theirs.get(row, own) for row, own in enumerate(ours)])
-    codebook.refresh(contents, index, terms)
-    _explain(contents, terms)
+    describing.describe_topics(contents, index, terms)
+    _warn_of_uncoded(contents, terms)
     return contents, index
 
 
@@ -162,18 +162,18 @@ def wave(
     ]
     contents.examples = first.examples
     if first.examples is None:
-        sorter = assigning.Sorter(first, known)
-        contents.set_codes(_by_row(contents, sorter.clusters(index.vectors)[:, None].tolist()))
-        contents.others = sorter.others(contents, index, terms, encode)
+        assigner = assigning.Assigner(first, known)
+        contents.set_codes(_by_row(contents, assigner.clusters(index.vectors)[:, None].tolist()))
+        contents.others = assigner.others(contents, index, terms, encode)
     else:
-        codes = coding.Coder(first, encode).codes(contents.texts, index.vectors)
+        codes = classifier.Classifier(first, encode).codes(contents.texts, index.vectors)
         contents.set_codes(_by_row(contents, codes))
-    codebook.refresh(contents, index, terms)
-    _explain(contents, terms)
+    describing.describe_topics(contents, index, terms)
+    _warn_of_uncoded(contents, terms)
     return contents, index
 
 
-def _explain(contents: Contents, terms: list[list[reading.Term]]) -> None:
+def _warn_of_uncoded(contents: Contents, terms: list[list[reading.Term]]) -> None:
     """Say so if many texts have no topic, and why, as far as can be told."""
     languages = reading.languages([[term.word for term in own] for own in terms])
     foreign = Counter(language for language in languages if language != "en")

@@ -25,7 +25,7 @@ OUTLIERS = 0.01
 
 
 @dataclass
-class Parts:
+class Segments:
     """Some texts, each followed by its clauses."""
 
     vectors: np.ndarray
@@ -34,7 +34,7 @@ class Parts:
     starts: np.ndarray
 
     @classmethod
-    def of(cls, texts: Sequence[str], vectors: np.ndarray, encode: Encoder) -> "Parts":
+    def of(cls, texts: Sequence[str], vectors: np.ndarray, encode: Encoder) -> "Segments":
         parts, starts = with_clauses(texts)
         table = encode(np.delete(np.array(parts, dtype=object), starts).tolist())
         table = np.insert(table, starts - np.arange(len(texts)), vectors, axis=0)
@@ -45,7 +45,7 @@ class Parts:
         return np.maximum.reduceat(scores, self.starts)
 
 
-class Coder:
+class Classifier:
     """It learns from the `examples` of some contents, if they have any."""
 
     def __init__(self, contents: Contents, encode: Encoder) -> None:
@@ -57,7 +57,7 @@ class Coder:
         if self.examples:
             self._learn()
 
-    def _matches(self, parts: Parts) -> np.ndarray:
+    def _matches(self, parts: Segments) -> np.ndarray:
         return np.asarray(parts.vectors @ self.names.T + NAMED * uses(parts.stems, self.name_stems))
 
     def _learn(self) -> None:
@@ -67,7 +67,7 @@ class Coder:
         from sklearn.linear_model import Ridge
 
         texts, numbers = [*self.examples], [topic.number for topic in self.topics]
-        parts = Parts.of(texts, self.encode(texts), self.encode)
+        parts = Segments.of(texts, self.encode(texts), self.encode)
         self.truth = np.array([np.isin(numbers, own) for own in self.examples.values()])
         words = [parts.stems[i] for i in parts.starts] + self.name_stems
         self.tf_idf = TfidfVectorizer(analyzer=sorted, max_features=2000).fit([*words, {""}])
@@ -85,7 +85,7 @@ class Coder:
         self.least = np.quantile(held_out.max(axis=1), OUTLIERS)
         self.predicted = self._chosen(held_out)
 
-    def _scores(self, parts: Parts) -> np.ndarray:
+    def _scores(self, parts: Segments) -> np.ndarray:
         weights = np.atleast_2d(self.ridge.coef_).T
         dense, sparse = np.split(weights, [self.names.shape[1]])
         learned = parts.vectors @ dense + self.tf_idf.transform(parts.stems) @ sparse
@@ -95,7 +95,7 @@ class Coder:
         best = scores.max(axis=1, keepdims=True)
         return np.asarray(((scores == best) | (scores >= self.threshold)) & (best >= self.least))
 
-    def judge(self) -> None:
+    def set_f1(self) -> None:
         """Give each topic its cross-validated F1, and name those that have too few examples."""
         counts = self.truth.sum(axis=0)
         right, found = (self.truth & self.predicted).sum(axis=0), self.predicted.sum(axis=0)
@@ -111,7 +111,7 @@ class Coder:
         """Each text's topics, the clearest first. An example keeps those that it was given."""
         found = []
         for some in progress([*batched(range(len(texts)), 2000)], "Coding"):
-            parts = Parts.of([texts[i] for i in some], vectors[[*some]], self.encode)
+            parts = Segments.of([texts[i] for i in some], vectors[[*some]], self.encode)
             if self.examples:
                 chosen = self._chosen(scores := self._scores(parts))
             else:

@@ -12,11 +12,12 @@ from functools import partial
 import pandas as pd
 
 from semattn.errors import SemattnError
-from semattn.exploration import codebook, codes, frames, history, sheets
+from semattn.exploration import codebook, frames
 from semattn.exploration.contents import Cells, Contents
+from semattn.exploration.editing import history, sheets, topic_edits
+from semattn.exploration.editing.history import Grid
+from semattn.exploration.editing.sheets import Sheet, same
 from semattn.exploration.folder import TEXTS, TOPICS
-from semattn.exploration.history import Grid
-from semattn.exploration.sheets import Sheet, same
 from semattn.exploration.sources import as_text
 from semattn.inputs.columns import plain_name
 
@@ -65,7 +66,7 @@ class Revision:
         renamed = dict(self._edits(sheet, sheet.saved, ["topic"], _text))
         # To type the name beside another topic merges with that one, whatever it is called by now.
         shown = {
-            plain_name(cells["topic"]): codebook.successor(self.contents, i)
+            plain_name(cells["topic"]): topic_edits.successor(self.contents, i)
             for i, cells in sheet.saved.items()
             if not sheet.changed(i, "topic")
         }
@@ -89,9 +90,9 @@ class Revision:
         self.moves |= {i - 2: to for i, to in self._edits(sheet, sheet.saved, coding, target)}
 
         def listed(cells: Cells) -> list[int | str]:
-            names = codes.split(cells[column], numbers, ";,")
+            names = codebook.split(cells[column], numbers, ";,")
             if not all(plain_name(name) in numbers for name in names):  # A new one may hold commas.
-                names = codes.split(cells[column], numbers)
+                names = codebook.split(cells[column], numbers)
             return [*dict.fromkeys(self._named(numbers, name) for name in names)]
 
         rows = [i for i in sheet.saved if column in sheet.saved[i]]
@@ -133,11 +134,11 @@ class Revision:
         for row, own in self.lists.items():  # If its topic was edited too, that one comes first.
             moves[row] = [to for to in (moves.get(row), *map(resolved, own)) if to]
         if moves:
-            codebook.move(contents, moves)
+            topic_edits.move(contents, moves)
         for number in self.names.keys() - {topic.number for topic in contents.topics}:
             emptied = f"Cluster {number} has no texts left, so its new name is not used"
             self.messages[TOPICS].append(f"{emptied}: {self.names.pop(number)!r}.")
-        codebook.rename(contents, dict(self.names.items()))
+        topic_edits.rename(contents, dict(self.names.items()))
 
     def _edits[T](
         self, sheet: Sheet, rows: Iterable[int], columns: list[str], value: Callable[[Cells], T]
@@ -199,7 +200,7 @@ class Revision:
 
     def _named(self, numbers: dict[str, int], name: str) -> int | str:
         """The number of the topic that has or had this name. A new name stays as it is."""
-        return codebook.successor(self.contents, numbers.get(plain_name(name), 0)) or name
+        return topic_edits.successor(self.contents, numbers.get(plain_name(name), 0)) or name
 
     def _target(
         self, numbers: dict[str, int], labels: dict[int, str], columns: list[str], cells: Cells
@@ -208,7 +209,7 @@ class Revision:
         digits, name = sheets.loose(cells.get(columns[0], "")), cells.get(columns[1], "")
         named = self._named(numbers, name) or None
         given = int(digits) if digits.isdecimal() else 0
-        number = codebook.successor(self.contents, given)
+        number = topic_edits.successor(self.contents, given)
         if digits and not number and not isinstance(named, str):
             if given in labels:
                 return labels[given]  # That topic has since been emptied, and is made again.
