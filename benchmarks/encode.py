@@ -4,13 +4,11 @@ The peer sorts its texts by length, and gets whichever batch size is fastest for
 """
 
 import numpy as np
-import onnxruntime
 from common import encoding_operations, peak_memory, race, share
-from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 import semattn
-from semattn.inference.on_onnx import threads
+from semattn.cores import threads
 from semattn.study.datasets import banking77
 from semattn.text.vectors import unit
 
@@ -18,6 +16,10 @@ TEXTS, PEER = 1000, "Xenova/all-MiniLM-L6-v2"
 
 
 def peer_encoder(file):
+    # These load after semattn, which switches their telemetry off.
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads()
     session = onnxruntime.InferenceSession(hf_hub_download(PEER, f"onnx/{file}.onnx"), options)
@@ -39,7 +41,7 @@ def peer_encoder(file):
 
 
 def contest(texts, file, int8):
-    model, peer = semattn.load(device="cpu", int8=int8), peer_encoder(file)
+    model, peer = semattn.load("minilm", "cpu", int8=int8), peer_encoder(file)
     alike = (unit(model.encode(texts[:50])) * peer(texts[:50])).sum(axis=1)
     assert np.mean(alike) > 0.8, "The two sides should differ only by our LoRA."
     size = min((8, 16, 32, 64), key=lambda n: race(lambda: None, lambda: peer(texts, n), 1)[1])

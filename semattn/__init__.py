@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from semattn import cores, telemetry
 from semattn.errors import SemattnError
 
 if TYPE_CHECKING:
@@ -21,6 +22,10 @@ _LATER = {
     "load": "inference",
     "results": "study.results",
 }
+
+# Other libraries read these settings when they load, so they are made before any of them does.
+telemetry.switch_off()
+cores.limit_threads()
 
 
 def __getattr__(name: str) -> Any:

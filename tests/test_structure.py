@@ -20,7 +20,7 @@ LAYERS = [
     "models",
     "text",
     "inputs",
-    "bootstrap characters custom errors estimates files progress validation",
+    "bootstrap characters cores custom errors estimates files progress telemetry validation",
 ]
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names.split()}
 

@@ -1,8 +1,6 @@
 """Running a tuned BERT on a CPU through ONNX Runtime. It starts at once, for it needs no torch."""
 
 import json
-import os
-import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +12,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
+from semattn.cores import threads
 from semattn.encoders import bert_graph, hub
 from semattn.encoders.subwords import WordPieces, windows
 from semattn.encoders.word_states import WordStates, at_depths
@@ -25,15 +24,6 @@ from semattn.text.vectors import unit
 
 #: The tokens in a batch. More are no faster.
 BATCH = 768
-
-
-def threads() -> int:
-    """As many as torch has been told to use, or would use."""
-    if torch := sys.modules.get("torch"):
-        return int(torch.get_num_threads())
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    wanted = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, int(wanted)) if wanted.isdecimal() else cores
 
 
 def merged(base: dict[str, np.ndarray], learned: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
