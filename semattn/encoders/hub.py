@@ -1,15 +1,16 @@
 """The files of a pretrained encoder, from a folder or from the model hub. This needs no torch."""
 
 import hashlib
+import os
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
 
 from semattn.errors import SemattnError, Unavailable
-from semattn.files import cache_folder, user_path, write_text
+from semattn.files import user_path
 from semattn.models.config import MINILM, MULTILINGUAL
 from semattn.progress import announce
 
@@ -18,6 +19,7 @@ PINNED = {
     MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
+NEEDED = "config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"
 _FILES = {
     "allow_patterns": ["*.json", "*.safetensors", "*.txt", "*.model"],
     "ignore_patterns": ["onnx/*", "openvino/*"],
@@ -29,32 +31,45 @@ def is_name(name: object) -> bool:
     return isinstance(name, str) and bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name))
 
 
-def folder(name: str) -> Path:
-    """A finished download lists its folder and files. The hub is asked only if one is missing."""
-    if (path := user_path(name)).is_absolute() or path.exists():
-        return path
+def snapshot(name: str) -> Path | None:
+    """The model's folder in the client's cache, whole or not. To ask the client itself would
+    take longer than all the rest of opening a shipped model."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    revision = PINNED.get(name, "main")
-    listing = cache_folder() / "hub" / name / f"{revision}.txt"
-    listed = listing.read_text(encoding="utf-8").splitlines() if listing.is_file() else []
-    if listed and all(Path(HF_HUB_CACHE, each).exists() for each in listed):
-        return Path(HF_HUB_CACHE, listed[0])
-    from huggingface_hub import HfApi, snapshot_download
+    cache = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    latest = cache / "refs" / "main"
+    commit = PINNED.get(name) or (latest.read_text() if latest.is_file() else None)
+    return cache / "snapshots" / commit if commit else None
 
+
+def folder(name: str) -> Path:
+    """The hub is asked only if the cache lacks one of the files that we read."""
+    if (path := user_path(name)).is_absolute() or path.exists():
+        return path
+    cached = snapshot(name)
+    if cached and all((cached / file).exists() for file in NEEDED):
+        return cached
+    from huggingface_hub import snapshot_download
+
+    with downloading(name):
+        return Path(snapshot_download(name, revision=PINNED.get(name), **_FILES))
+
+
+@contextmanager
+def downloading(name: str) -> Iterator[None]:
+    """Turns whatever the hub's client raises into one message, and heeds `SEMATTN_QUIET`."""
+    from huggingface_hub.utils import disable_progress_bars
+
+    if not ((cached := snapshot(name)) and any(cached.glob("*.safetensors"))):
+        announce(f"Downloading {name} from the model hub. This happens once.")
     try:
-        HfApi().model_info(name, revision=revision, timeout=30)  # Fails at once, with no retries.
-        if not any(Path(HF_HUB_CACHE).glob(f"models--{name.replace('/', '--')}/**/*.safetensors")):
-            announce(f"Downloading {name} from the model hub. This happens once.")
-        path = Path(snapshot_download(name, revision=revision, **_FILES))
-    except Exception as error:  # The hub's client has an error of its own for every kind of fault.
-        with suppress(OSError, ValueError):  # Offline, the client's own cache may hold it all.
-            return Path(snapshot_download(name, revision=revision, local_files_only=True, **_FILES))
-        message = f'Cannot get {name}: {_cause(error)}. The model "tree" needs no download.'
-        raise Unavailable(message) from None
-    files = [each.relative_to(path.parents[2]) for each in [path, *path.rglob("*")]]
-    write_text(listing, "\n".join(map(str, files)))
-    return path
+        with disable_progress_bars() if os.environ.get("SEMATTN_QUIET") else nullcontext():
+            yield
+    except Exception as error:  # The client has an error of its own for every kind of fault.
+        cause = _cause(error.__cause__ or error)
+        raise Unavailable(
+            f'Cannot get {name}: {cause}. The model "tree" needs no download.'
+        ) from None
 
 
 def _cause(error: BaseException) -> str:
@@ -72,11 +87,11 @@ def _cause(error: BaseException) -> str:
 
 
 def check_unchanged(name: str, weights: Mapping[str, np.ndarray], expected: str) -> None:
-    if expected and expected != fingerprint(weights):
+    if expected and expected != sample_hash(weights):
         raise SemattnError(f"{name} has changed since this model was trained on it.")
 
 
-def fingerprint(weights: Mapping[str, np.ndarray]) -> str:
+def sample_hash(weights: Mapping[str, np.ndarray]) -> str:
     """A hash of a sample of every weight. LoRA fits only the weights that it was made for."""
     sample = np.concatenate([weight.ravel()[:256] for weight in weights.values()])
     return hashlib.sha256(np.sort(sample).tobytes()).hexdigest()[:16]

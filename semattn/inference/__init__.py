@@ -8,7 +8,7 @@ from pathlib import Path
 from semattn.encoders import hub
 from semattn.errors import SemattnError
 from semattn.inference import storage
-from semattn.inference.folders import encoder_name, is_saved, locate
+from semattn.inference.folders import DEFAULT_MODEL, encoder_name, is_saved, locate
 from semattn.inference.model import Model
 from semattn.models.config import Config, Transformer, check_device
 from semattn.text.corpora import Pair
@@ -17,7 +17,7 @@ __all__ = ["Model", "load", "untrained"]
 
 
 def load(
-    name: str | Path = "minilm",
+    name: str | Path = DEFAULT_MODEL,
     device: str = "auto",
     trust_code: bool = False,
     *,

@@ -9,6 +9,7 @@ from semattn.inference.storage import read
 from semattn.models.config import Config
 
 SHIPPED = PACKAGE / "shipped"
+DEFAULT_MODEL = "minilm"
 
 
 def _place(name: str | Path) -> Path:

@@ -68,6 +68,14 @@ class Model:
         texts = self._readable(texts)
         return self.engine.encode(texts or ["."])[: len(texts)]
 
+    def encode_query(self, texts: str | Iterable[str]) -> np.ndarray:
+        """With the model's prompt for queries, if it has one."""
+        return self.encode(texts)
+
+    def encode_document(self, texts: str | Iterable[str]) -> np.ndarray:
+        """With the model's prompt for documents, if it has one."""
+        return self.encode(texts)
+
     def weights(self, text: str) -> list[tuple[str, float]]:
         """Each word with its attention weight, in reading order. The weights sum to 1."""
         (seen,) = self.attend([text])

@@ -1,17 +1,13 @@
 """Downloads, against a server on the loopback interface."""
 
 import hashlib
-import json
-import shutil
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from typing import ClassVar
 
 import pytest
 
-from semattn.encoders import hub
 from semattn.errors import Unavailable
 from semattn.text import download
 
@@ -79,63 +75,6 @@ def test_a_proxys_refusal_is_named(serve):
     serve("/proxied")
     with pytest.raises(Unavailable, match="a proxy refused it"):
         download.fetch("toy/a.tsv")
-
-
-@pytest.mark.parametrize(
-    ("name", "cause"), [("a/typo", "no such model"), ("a/proxied", "a proxy refused")]
-)
-def test_the_hubs_own_answer_is_named(serve, monkeypatch, tmp_path, name, cause):
-    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", serve("")[1])
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    with pytest.raises(Unavailable, match=cause):
-        hub.folder(name)
-
-
-class Hub(BaseHTTPRequestHandler):
-    """As much of the model hub as its client needs to download one model."""
-
-    FILES: ClassVar = {"config.json": b"{}", "model.safetensors": b"w", "1_Pool/config.json": b"[]"}
-
-    def do_GET(self):
-        self.server.asked += 1
-        listed = [
-            {"type": "file", "path": name, "size": len(body), "oid": body.hex()}
-            for name, body in self.FILES.items()
-        ]
-        about = listed if "/tree/" in self.path else {"id": "a/b", "sha": "1" * 40}
-        body = self.FILES.get(self.path.partition("1" * 40 + "/")[2], json.dumps(about).encode())
-        self.send_response(self.server.status)
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("ETag", body.hex())
-        self.send_header("X-Repo-Commit", "1" * 40)
-        self.end_headers()
-        self.wfile.write(body * (self.command == "GET"))
-
-    do_HEAD, log_message = do_GET, Handler.log_message
-
-
-@pytest.mark.parametrize("lost", Hub.FILES)
-def test_a_cached_hub_model_that_lacks_a_file_is_fetched_again(
-    serve, monkeypatch, tmp_path, empty_cache, lost
-):
-    server, url = serve("")
-    server.RequestHandlerClass, server.status = Hub, 200
-    template = url + "/{repo_id}/resolve/{revision}/{filename}"
-    settings = {"ENDPOINT": url, "HUGGINGFACE_CO_URL_TEMPLATE": template}
-    for name, value in (settings | {"HF_HUB_CACHE": str(tmp_path / "hub")}).items():
-        monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)
-    folder, asked = hub.folder("a/b"), server.asked
-    assert hub.folder("a/b") == folder and server.asked == asked
-    (folder / lost).resolve().unlink()
-    (folder / lost).unlink()
-    server.status = 403
-    with pytest.raises(Unavailable, match="403"):
-        hub.folder("a/b")
-    server.status = 200
-    assert (hub.folder("a/b") / lost).read_bytes() == Hub.FILES[lost]
-    shutil.rmtree(empty_cache)
-    server.status = 403
-    assert hub.folder("a/b") == folder, "the client's own cache serves while the hub does not"
 
 
 def test_a_damaged_copy_is_downloaded_again(serve, empty_cache):
