@@ -44,7 +44,7 @@ def vocabulary(config: Config, train: Sequence[Pair]) -> Vocabulary:
             from semattn.encoders import hub, pretrained
 
             model, _ = pretrained.load(config.encoder)
-            return Vocabulary(vectors=hub.fingerprint(pretrained.arrays(model)))
+            return Vocabulary(vectors=hub.sample_hash(pretrained.arrays(model)))
     return Vocabulary()
 
 
@@ -71,9 +71,9 @@ def _transformer(config: Transformer, known: Vocabulary, _: bool) -> tuple[Reade
     from semattn.encoders.subwords import WordPieces
 
     if config.pooling == "own":
-        from semattn.encoders import untuned  # sentence-transformers is slow to import.
+        from semattn.encoders import own_pooling  # sentence-transformers is slow to import.
 
-        subwords, network = untuned.network(config)
+        subwords, network = own_pooling.network(config)
         return PieceReader(subwords), network
     model, tokenizer = pretrained.load(config.encoder)
     hub.check_unchanged(config.encoder, pretrained.arrays(model), known.vectors)
