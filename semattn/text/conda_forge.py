@@ -1,12 +1,12 @@
 """Language resources that pip cannot install, from conda-forge. This needs no conda."""
 
+import bz2
 import shutil
 import tarfile
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import pyarrow
 from rattler import Channel
@@ -14,7 +14,7 @@ from rattler import Channel
 from semattn.errors import Unavailable
 from semattn.files import cache_folder, lock
 from semattn.progress import announce
-from semattn.text.download import check, downloaded
+from semattn.text.download import download
 
 CHANNEL = "conda-forge"
 #: Each package's file in the channel, and its SHA-256.
@@ -38,9 +38,8 @@ def unpacked(name: str, folders: Sequence[str], remedy: str) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)  # A killed process may have left it.
         announce(f"Downloading {name} from {CHANNEL}. This happens once, and takes a few minutes.")
         try:
-            with downloaded(Channel(CHANNEL).base_url + path) as file:
-                check(file, sha256)
-                _extract(file, path, tuple(folders), scratch)
+            url = Channel(CHANNEL).base_url + path
+            _extract(download(url, scratch / Path(path).name, sha256), tuple(folders), scratch)
             yield scratch
         except OSError as error:
             raise Unavailable(
@@ -50,10 +49,12 @@ def unpacked(name: str, folders: Sequence[str], remedy: str) -> Iterator[Path]:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _extract(file: Any, path: str, folders: tuple[str, ...], target: Path) -> None:
+def _extract(package: Path, folders: tuple[str, ...], target: Path) -> None:
     """A package is a tar archive in bzip2, or a zip file that holds one in Zstandard."""
-    if path.endswith(".conda"):
-        inner = zipfile.Path(file, f"pkg-{Path(path).stem}.tar.zst")
-        file = pyarrow.CompressedInputStream(inner.open("rb"), "zstd")
-    with tarfile.open(fileobj=file, mode="r|" if path.endswith(".conda") else "r:bz2") as tar:
+    if package.suffix == ".conda":
+        inner = zipfile.Path(package, f"pkg-{package.stem}.tar.zst")
+        stream = pyarrow.CompressedInputStream(inner.open("rb"), "zstd")
+    else:
+        stream = bz2.open(package)  # noqa: SIM115
+    with stream, tarfile.open(fileobj=stream, mode="r|") as tar:
         tar.extractall(target, (m for m in tar if m.name.startswith(folders)), filter="data")

@@ -1,18 +1,18 @@
 """Downloading a file, and fetching a corpus on first use against its pinned hash."""
 
 import csv
-import hashlib
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
 from functools import cache
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import NamedTuple
 
 from semattn.errors import Unavailable
-from semattn.files import cache_folder, write_bytes
+from semattn.files import cache_folder
 from semattn.progress import byte_counter
+
+#: A failed download, such as one that a busy server refuses, is tried this many times more.
+RETRIES = 3
 
 
 class Source(NamedTuple):
@@ -33,42 +33,38 @@ def hashes(*folders: str) -> dict[str, str]:
     return {name: s.sha256 for name, s in sources().items() if name.split("/")[0] in folders}
 
 
-@contextmanager
-def downloaded(url: str) -> Iterator[IO[bytes]]:
-    """A download, in a file that has no name, so that a killed process leaves nothing behind."""
+def download(url: str, path: Path, sha256: str | None = None, copy_of: Path | None = None) -> Path:
+    """Bring a file to `path`, unless it is there. It comes from `copy_of`, if that is given."""
     import pooch
 
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryFile(dir=cache_folder()) as file, byte_counter(Path(url).name) as bar:
-        pooch.HTTPDownloader(bar, chunk_size=2**16, timeout=30)(url, file, None)
-        file.seek(0)
-        yield file
-
-
-def check(file: Any, sha256: str) -> None:
-    if hashlib.file_digest(file, "sha256").hexdigest() != sha256:
-        raise OSError("the checksum is wrong")
-    file.seek(0)
+    pooch.get_logger().setLevel("WARNING")  # It would announce every file.
+    name, retries = path.name, 0 if copy_of else RETRIES
+    files = pooch.create(
+        path.parent, "", registry={name: sha256}, urls={name: url}, retry_if_failed=retries
+    )
+    with byte_counter(name) as bar:
+        from_web = pooch.HTTPDownloader(bar, chunk_size=2**16, timeout=30)
+        copy = copy_of and (lambda _url, target, _files: shutil.copyfile(copy_of, target))
+        try:
+            return Path(files.fetch(name, downloader=copy or from_web))
+        except ValueError:
+            raise OSError("the checksum is wrong") from None
 
 
 def fetch(name: str) -> bytes:
     """The content of a corpus file: from the cache, or else `SEMATTN_MIRROR`, or else its URL."""
-    (_, sha256, url), path = sources()[name], cache_folder() / "corpora" / name
-    if path.is_file() and hashlib.sha256(content := path.read_bytes()).hexdigest() == sha256:
-        return content
-    mirror = os.environ.get("SEMATTN_MIRROR")
+    (_, sha256, url), mirror = sources()[name], os.environ.get("SEMATTN_MIRROR")
+    path = cache_folder() / "corpora" / name
     try:
-        with Path(mirror, name).open("rb") if mirror else downloaded(url) as file:
-            check(file, sha256)
-            content = file.read()
+        return download(url, path, sha256, Path(mirror, name) if mirror else None).read_bytes()
     except OSError as error:
+        if mirror:
+            raise Unavailable(
+                f"Could not copy {name} from SEMATTN_MIRROR ({mirror}): {error}. "
+                f"Mend that folder, or unset SEMATTN_MIRROR to download {url}"
+            ) from None
         proxy = "a proxy refused it, with " * ("proxy" in str(error).lower())
         raise Unavailable(
-            f"Could not copy {name} from SEMATTN_MIRROR ({mirror}): {error}. "
-            f"Mend that folder, or unset SEMATTN_MIRROR to download {url}"
-            if mirror
-            else f"Could not download {name} from {url}: {proxy}{error}. "
+            f"Could not download {name} from {url}: {proxy}{error}. "
             f"Try again, or set SEMATTN_MIRROR to a folder that holds {name}."
         ) from None
-    write_bytes(path, content)
-    return content

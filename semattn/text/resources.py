@@ -10,10 +10,9 @@ import zipfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import IO
 
 from semattn.files import atomic, cache_folder, lock
-from semattn.text.download import downloaded
+from semattn.text.download import download
 
 NLTK_SITE = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages"
 CORPORA = """wordnet wordnet_ic reuters abc brown gutenberg webtext pros_cons product_reviews_1
@@ -65,7 +64,7 @@ def _copy(source: Path, target: Path) -> bool:
     return target.is_dir()
 
 
-def _unzip(archive: Path | IO[bytes], target: Path) -> None:
+def _unzip(archive: Path, target: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(archive) as files:
         files.extractall(scratch)
         _copy(Path(scratch, target.name), target)
@@ -76,8 +75,9 @@ def _download(resource: str, root: Path) -> None:
     of NLTK's data in one large package, so from that we keep all that we may ever need."""
     from semattn.text.conda_forge import unpacked
 
-    with suppress(OSError, zipfile.BadZipFile), downloaded(f"{NLTK_SITE}/{resource}.zip") as file:
-        return _unzip(file, root / resource)
+    with suppress(OSError, zipfile.BadZipFile), tempfile.TemporaryDirectory() as scratch:
+        archive = download(f"{NLTK_SITE}/{resource}.zip", Path(scratch, "resource.zip"))
+        return _unzip(archive, root / resource)
     name = Path(resource).name
     remedy = f"Try again, or install NLTK's {name} with: python -m nltk.downloader {name}"
     missing = [each for each in {resource, *RESOURCES} if not (root / each).is_dir()]

@@ -1,10 +1,9 @@
 """Downloads, against a server on the loopback interface."""
 
 import hashlib
-import subprocess
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,21 +17,13 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked += 1
         bodies = {"/good": CONTENT, "/half": CONTENT[:2000], "/page": b"<html>Sign in</html>"}
-        if self.path == "/stalls":
-            return self.stall()
+        if self.server.refusals:
+            return self.send_error(self.server.refusals.pop())
         body = bodies.get(self.path, b"")
         self.send_response(200 if body else 407 if "proxied" in self.path else 404)
         self.send_header("Content-Length", str(len(CONTENT if self.path == "/half" else body)))
         self.end_headers()
         self.wfile.write(body)
-
-    def stall(self):
-        self.send_response(200)
-        self.send_header("Content-Length", str(2**30))
-        self.end_headers()
-        self.wfile.write(bytes(2**25))  # More than a socket buffers, so most has been written.
-        self.server.stalled.set()
-        self.rfile.read()
 
     def log_message(self, *args):
         pass
@@ -42,8 +33,9 @@ class Handler(BaseHTTPRequestHandler):
 def serve(monkeypatch, empty_cache):
     monkeypatch.delenv("SEMATTN_MIRROR", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked, server.stalled = 0, threading.Event()
+        server.asked, server.refusals = 0, []
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
 
         def point_at(path):
@@ -62,13 +54,11 @@ def test_a_file_is_downloaded_once(serve):
     assert server.asked == 1
 
 
-def test_a_killed_download_leaves_nothing(serve, empty_cache):
-    server, url = serve("/stalls")
-    code = f"from semattn.text.download import downloaded\nwith downloaded({url!r}): pass"
-    with subprocess.Popen([sys.executable, "-c", code]) as process:
-        stalled = server.stalled.wait(120)
-        process.kill()
-    assert stalled and not list(empty_cache.iterdir())
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_server_is_asked_again(serve, status):
+    server, _ = serve("/good")
+    server.refusals = [status, status]
+    assert download.fetch("toy/a.tsv") == CONTENT and server.asked == 3
 
 
 def test_a_proxys_refusal_is_named(serve):
@@ -92,7 +82,7 @@ def test_a_failure_names_the_file_the_url_and_the_setting(serve, empty_cache, pa
     with pytest.raises(Unavailable) as error:
         download.fetch("toy/a.tsv")
     assert all(part in str(error.value) for part in ("toy/a.tsv", url, "SEMATTN_MIRROR", reason))
-    assert not list(empty_cache.rglob("*"))
+    assert not any(path.is_file() for path in empty_cache.rglob("*"))
 
 
 def test_a_mirror_replaces_the_network_and_is_checked_too(serve, tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ import pytest
 import spacy
 
 from semattn.errors import Unavailable
-from semattn.text import conda_forge, parsing, resources
+from semattn.text import conda_forge, download, parsing, resources
 
 
 @pytest.fixture
@@ -46,6 +46,7 @@ def publish(tmp_path, monkeypatch, empty_cache):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(conda_forge, "CHANNEL", url := f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setattr(resources, "NLTK_SITE", url)
+        monkeypatch.setattr(download, "RETRIES", 0)
         yield add
         server.shutdown()
 
