@@ -8,17 +8,21 @@ from typing import Any
 from IPython.display import display
 
 from semattn.errors import SemattnError, check_choice
+from semattn.estimates import Estimate
 from semattn.files import STUDY, check_writable
 from semattn.models.config import Config
 from semattn.notebook import cells, kernel, parameters, skipping
 from semattn.notebook.changes import Changes
 from semattn.notebook.publisher import Publisher
+from semattn.progress import progress
 from semattn.show import style
 from semattn.show.outputs import say, source
 from semattn.study.lab import Lab
+from semattn.study.ledger import Claim
+from semattn.study.records import step
 from semattn.study.results import LOGS
 
-__all__ = ["begin", "say", "source"]
+__all__ = ["Claim", "Estimate", "begin", "progress", "say", "source", "step"]
 
 #: These say where the work is done, and change no file.
 _PLACES = "out", "jobs", "scheduler"

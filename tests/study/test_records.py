@@ -15,10 +15,10 @@ from semattn.attribution import methods
 from semattn.errors import SemattnError
 from semattn.files import atomic
 from semattn.inference import folders
-from semattn.models.config import La
+from semattn.models.config import La, Zhuang
 from semattn.study import recorded_runs, records
 from semattn.study.datasets import banking77
-from semattn.study.experiments import corpus_facts, encoder_quality, erasure, systems
+from semattn.study.experiments import encoder_quality, erasure, sts2017, systems
 from semattn.study.lab import Lab
 from semattn.study.store import COMMITTED
 from semattn.text import arrays
@@ -151,16 +151,18 @@ def test_an_edit_to_the_package_leaves_its_records_current(lab, capsys):
 
 @pytest.mark.parametrize("has_source", [True, False])
 def test_a_users_step_never_gets_our_record_nor_we_theirs(lab, has_source):
-    def sick_facts(lab):
+    def track_scores(lab, configs):
         return {"mine": True}
 
     if not has_source:
-        exec("def sick_facts(lab): return {'mine': True}", typed := {"__name__": "__main__"})
-        sick_facts = typed["sick_facts"]
-    ours, mine = corpus_facts.sick_facts, records.step(corpora=("sick",))(sick_facts)
-    assert mine.key({}) == ours.key({})
-    assert lab.result(mine) == {"mine": True} and lab.find(mine, {})
-    assert "splits" in lab.result(ours)
+        code = "def track_scores(lab, configs): return {'mine': True}"
+        exec(code, typed := {"__name__": "__main__"})
+        track_scores = typed["track_scores"]
+    ours, mine = sts2017.track_scores, records.step()(track_scores)
+    settings = {"configs": Zhuang.as_written().with_seeds(3)}
+    assert mine.key(settings) == ours.key(settings)
+    assert lab.result(mine, **settings) == {"mine": True} and lab.find(mine, settings)
+    assert "Primary" in lab.result(ours, **settings)
 
 
 def test_a_rerun_computes_cached_arrays_again_but_only_once(lab, empty_cache):

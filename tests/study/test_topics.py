@@ -1,7 +1,5 @@
 """Highlights, summaries, clusters and topics."""
 
-from math import log
-
 import numpy as np
 import pytest
 
@@ -68,18 +66,3 @@ def test_frequent_words_count_texts():
 def test_common_hypernyms():
     texts = [topics.concepts(word, "NOUN") for word in ("guitar", "flute", "drum", "trumpet")]
     assert topics.concept_label(topics.common_hypernyms(texts, 1)[0]) == "musical instrument"
-
-
-def test_attention_decides_what_lda_sees():
-    def top(weights):
-        return topics.lda_topics([topics.attention_counts(["a", "b"], weights)] * 5, 1, 1, 0)
-
-    assert topics.attention_counts(["a", "b", "a"], [1, 2, 3]) == {"a": 2, "b": 1}
-    assert (top([0.9, 0.1]), top([0.1, 0.9])) == ([["a"]], [["b"]])
-
-
-def test_coherence_and_diversity_by_hand():
-    reference = [{"a", "b", "d"}, {"a", "b"}, {"c", "d"}, {"b"}]
-    found = [topics.coherence([topic], reference) for topic in ("ab", "ac", "ad")]
-    assert found == pytest.approx([log(4 / 3) / log(2), -1, 0])
-    assert topics.diversity(["ab", "bc"]) == 0.75

@@ -1,13 +1,8 @@
-"""Topic words for clusters: La's ranking by frequency, and the paper's two extensions."""
+"""Topic words for clusters: La's ranking by frequency, and common hypernyms."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import combinations
-from math import log
-from statistics import fmean
-
-import numpy as np
 
 from semattn.text.resources import NEGATIONS
 from semattn.text.wordnet import information, wordnet
@@ -55,47 +50,3 @@ def common_hypernyms(texts: Sequence[set[str]], top: int) -> list[str]:
 
 def concept_label(name: str) -> str:
     return name.rsplit(".", 2)[0].replace("_", " ")
-
-
-def lda_topics(
-    texts: Sequence[Mapping[str, float]], count: int, top: int, seed: int
-) -> list[list[str]]:
-    """LDA's top words, given each text's words with their counts, which need not be whole."""
-    from sklearn.decomposition import LatentDirichletAllocation
-    from sklearn.feature_extraction import DictVectorizer
-
-    columns = DictVectorizer()
-    lda = LatentDirichletAllocation(count, max_iter=30, random_state=seed)
-    lda.fit(columns.fit_transform(texts))
-    best = np.argsort(-lda.components_, axis=1, kind="stable")[:, :top]
-    return [[columns.feature_names_[i] for i in row] for row in best]
-
-
-def attention_counts(words: Sequence[str], weights: Sequence[float]) -> dict[str, float]:
-    """A text's counts, shared out by attention. They sum to what the plain counts would."""
-    counts: dict[str, float] = {}
-    for word, weight in zip(words, weights, strict=True):
-        counts[word] = counts.get(word, 0.0) + len(words) * float(weight / sum(weights))
-    return counts
-
-
-def coherence(topics: Iterable[Sequence[str]], reference: Sequence[set[str]]) -> float:
-    """Mean NPMI of the pairs of words in a topic: 1 if they always meet in the reference texts,
-    0 if they are independent, and -1 if they never meet."""
-    topics = list(topics)
-    places = {w: {i for i, text in enumerate(reference) if w in text} for t in topics for w in t}
-
-    def npmi(a: str, b: str) -> float:
-        both, n = len(places[a] & places[b]), len(reference)
-        if both in (0, n):
-            return 1.0 if both else -1.0
-        return log(both * n / (len(places[a]) * len(places[b]))) / log(n / both)
-
-    scores = [[npmi(a, b) for a, b in combinations(topic, 2)] for topic in topics]
-    return float(np.mean([fmean(pairs) for pairs in scores if pairs] or [np.nan]))
-
-
-def diversity(topics: Iterable[Sequence[str]]) -> float:
-    """The share of all the topics' words that are distinct."""
-    words = [word for topic in topics for word in topic]
-    return len(set(words)) / len(words) if words else float("nan")
