@@ -12,7 +12,12 @@ from semattn.exploration.sources import as_text
 from semattn.inputs.columns import listed, plain_name
 
 PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
-MOST_GROUPS, BLANK, NO_TOPIC = 100, "(blank)", "(no topic)"
+MOST_GROUPS = 100
+BLANK = "(blank)"
+NO_TOPIC = "(no topic)"
+#: More different amounts than this are put into bins.
+MOST_AMOUNTS = 12
+BINS = 5
 #: A group differs from the rest if its adjusted p-value is below this.
 SIGNIFICANT = 0.05
 _DATE = (
@@ -21,6 +26,19 @@ _DATE = (
 )
 #: A time of day, with its zone.
 _TIME = r"(?:,? |t)\d\d?:\d\d\S*(?: [a-z]{2,5}\b| ?[-+][\d:]+)*"
+#: A number, with any currency or percent sign before or after it.
+_AMOUNT = r"^(?P<sign>[-+]?)[$€£¥₹]? ?(?P<digits>[\d.,][\d.,' ]*?) ?(?:[$€£¥₹%]|eur|usd|gbp)?$"
+#: Ways to write a number's digits, each with its decimal mark. A column takes the first that
+#: fits all its cells, so 31.000 is a whole number unless the column also has one such as 2.5.
+_NOTATIONS = [
+    (r"\d+|[1-9]\d{0,2}(?:[.,' ]\d{3})+", None),
+    (r"(?:\d*|\d{1,3}(?:[,' ]\d{2,3})*[,' ]\d{3})(?:\.\d+)?", "."),
+    (r"(?:\d*|\d{1,3}(?:[.' ]\d{3})+)(?:,\d+)?", ","),
+]
+#: The last word of a column's name that says that its numbers are names.
+_CODE_NAME = re.compile(r"(?<![a-z])(id|(post|postal|zip)?code|zip|plz|no|nr|number|store|branch)$")
+#: A spreadsheet's numbers for the days from 2000 to 2049.
+_DATE_NUMBERS = 36526, 54788
 
 
 def wilson(count: np.ndarray, total: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -53,46 +71,89 @@ def _dates(cells: pd.Series) -> pd.Series | None:
     return found if found.notna().all() else None
 
 
-def _are_codes(cells: pd.Series, numbers: pd.Series) -> bool:
-    """Whether numbers are names, not amounts: 01, 1.1 beside 1.10, or postcodes of one length."""
-    one_length = cells.str.fullmatch(r"\d{4,}").all() and cells.str.len().nunique() == 1
-    return bool(one_length or cells.str.match(r"0\d").any() or cells.nunique() > numbers.nunique())
+def _amounts(cells: pd.Series) -> pd.Series | None:
+    """Each cell's number, however its thousands are marked. None if these are not numbers."""
+    parts = cells.str.replace("−", "-").str.extract(_AMOUNT)
+    if len(cells) and parts["digits"].notna().all():
+        for pattern, decimal_mark in _NOTATIONS:
+            if parts["digits"].str.fullmatch(pattern).all():
+                digits = parts["digits"].str.replace(rf"[^\d{decimal_mark or ''}]", "", regex=True)
+                cells = parts["sign"] + digits.str.replace(",", ".")
+                break
+    numbers = pd.to_numeric(cells, errors="coerce")
+    return numbers if len(cells) and numbers.notna().all() else None
+
+
+def _are_codes(name: object, cells: pd.Series, numbers: pd.Series) -> bool:
+    """Whether numbers are names, such as postcodes, and not amounts."""
+    spaced_name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))  # As in StoreId.
+    if _CODE_NAME.search(plain_name(spaced_name).rstrip(".:?")):
+        return True
+    if cells.str.match(r"0\d").any():
+        return True
+    if cells.str.fullmatch(r"\d+\.\d+").all() and cells.nunique() > numbers.nunique():
+        return True  # Such as the versions 1.1 and 1.10.
+
+    # Salaries can have one length too, but they are round or seldom repeat.
+    has_one_length = cells.str.fullmatch(r"\d{4,}").all() and cells.str.len().nunique() == 1
+    recurs = numbers.nunique() <= min(len(numbers) / 5, MOST_GROUPS)
+    are_round = (numbers % 10 == 0).mean() > 0.5
+    are_days = numbers.between(*_DATE_NUMBERS).all()
+    return bool(has_one_length and recurs and not are_round and not are_days)
+
+
+def _bins(labels: pd.Series, numbers: pd.Series) -> pd.Series:
+    """Each number's bin, named by its lowest and highest as they were typed. The bins are about
+    equally full, and equal numbers share one."""
+    bins = (numbers.rank() - 0.5) * BINS // len(numbers)
+    names = {}
+    for each, members in numbers.groupby(bins):
+        low, high = labels[members.idxmin()], labels[members.idxmax()]
+        names[each] = low if low == high else f"{low} to {high}"
+    return bins.map(names)
+
+
+def _natural_order(keys: pd.Series) -> pd.Series:
+    """Keys that sort "week 9" before "week 10"."""
+    return keys.map(lambda key: re.sub(r"\d+", lambda digits: digits[0].zfill(20), key))
 
 
 def groups(values: pd.Series, period: str | None, order: Sequence[str] = ()) -> pd.Categorical:
-    """Dates go by month, and many different amounts into five bands. The rest stay as typed.
+    """Dates go by month, and many different amounts into five bins. The rest stay as typed.
     Those in `order` come first, and numbers within the others' names sort by size."""
     if period is not None and period not in PERIODS:
         raise SemattnError(f"period must be one of {', '.join(PERIODS)}, not {period!r}.")
     cells = values.map(as_text).astype(object).str.strip().reset_index(drop=True)
-    given = cells[cells != ""]
-    keys = given.map(plain_name).astype(object)  # "North" and "north" are one group.
-    given = given.groupby(keys).transform("first")
-    dates, numbers = _dates(keys[keys.str.contains(r"\d")]), pd.to_numeric(keys, errors="coerce")
+    labels = cells[cells != ""]
+    keys = labels.map(plain_name).astype(object)  # "North" and "north" are one group.
+    labels = labels.groupby(keys).transform("first")
+
+    # Among dates or amounts, a cell with no digit, such as "n/a", keeps a group of its own.
+    with_digits = keys[keys.str.contains(r"\d")]
+    dates = _dates(with_digits)
     if period and dates is None:
         raise SemattnError(f"period needs a column of dates, and {values.name!r} is not one.")
     if order and not period:
-        places = {plain_name(name): f"{place}" for place, name in enumerate(order)}
-        keys = keys.map(lambda key: places.get(key, f"~{key}"))
-    elif dates is not None:  # A cell with no digit, such as "n/a", keeps a group of its own.
-        one_month = dates.dt.to_period("M").nunique() == 1
-        periods = dates.dt.to_period(PERIODS[period or ("day" if one_month else "month")])
-        given[dates.index] = keys[dates.index] = periods.astype(str)
-    elif numbers.notna().all():
-        if numbers.nunique() > 12 and not _are_codes(keys, numbers):
-            bands = numbers.groupby(pd.qcut(numbers, 5, labels=False, duplicates="drop"))
-            given = bands.transform(lambda n: f"{n.min():g} to {n.max():g}")
-        keys = numbers
-    if not pd.api.types.is_numeric_dtype(keys):
-        keys = keys.map(lambda key: re.sub(r"\d+", lambda digits: digits[0].zfill(20), key))
-    names = [*given[keys.sort_values(kind="stable").index].unique()]
-    names += [BLANK] * (len(given) < len(cells))
+        places = {plain_name(name): str(place) for place, name in enumerate(order)}
+        keys = keys.map(lambda key: places.get(key, f"~{key}"))  # ~ sorts after the digits.
+    elif dates is not None:
+        is_one_month = dates.dt.to_period("M").nunique() == 1
+        periods = dates.dt.to_period(PERIODS[period or ("day" if is_one_month else "month")])
+        labels[dates.index] = keys[dates.index] = periods.astype(str)
+    elif (numbers := _amounts(with_digits)) is not None:
+        if numbers.nunique() > MOST_AMOUNTS and not _are_codes(values.name, with_digits, numbers):
+            labels[numbers.index] = _bins(labels, numbers)
+        keys[numbers.index] = numbers.rank(method="dense").astype(int).astype(str)
+
+    names = list(labels[_natural_order(keys).sort_values(kind="stable").index].unique())
+    if len(labels) < len(cells):
+        names.append(BLANK)
     if len(names) > MOST_GROUPS:
         raise SemattnError(
             f"{values.name!r} makes {len(names):,} groups, over the limit of {MOST_GROUPS}. "
             "Add a column that puts its values into fewer."
         )
-    return pd.Categorical(given.reindex(cells.index).fillna(BLANK), names, ordered=True)
+    return pd.Categorical(labels.reindex(cells.index).fillna(BLANK), names, ordered=True)
 
 
 def check_order(values: pd.Series, order: Sequence[str]) -> None:
