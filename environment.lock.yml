@@ -347,3 +347,4 @@ dependencies:
       - python_calamine==0.11.0
       - sentence_transformers==6.3.0
       - stopwordsiso==0.7.1
+      - xlrd==2.0.2

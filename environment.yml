@@ -57,3 +57,4 @@ dependencies:
       - python-calamine>=0.6
       - sentence-transformers>=6.3
       - stopwordsiso
+      - xlrd>=2

@@ -3,22 +3,27 @@
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from itertools import count
+from itertools import islice
 from statistics import fmean
 
 from semattn.characters import UNSPACED
 from semattn.errors import SemattnError
 
-_TEXT = "text|comment|answer|feedback|review|response|message|post|tweet|body|content"
-_HINT = re.compile(rf"(?<![a-z])({_TEXT})s?$")
-_NAMES = f"{_TEXT}|reason|suggestion|opinion|remark|note|description|question|id|name|date|score"
+_TEXT_NAMES = "text|comment|answer|feedback|review|response|message|post|tweet|body|content"
+_OTHER_NAMES = "reason|suggestion|opinion|remark|note|description|question|id|name|date|score"
+#: A name such as "comments" or "review_text".
+_NAMES_TEXT = re.compile(rf"(?<![a-z])({_TEXT_NAMES})s?$")
 _LABEL = re.compile(
-    rf":\W*$|^\(\S+\)$|^(q\d|\d+\. |(please )?(tell|describe|explain) )"
-    rf"|^(\S+ ){{,3}}({_NAMES})s?( for \w+)?$"
+    r":\W*$"  # Comment:
+    r"|^\(\S+\)$"  # (text)
+    r"|^(q\d|\d+\. )"  # Q1, or a numbered question
+    r"|^(please )?(tell|describe|explain) "
+    rf"|^(\S+ ){{,3}}({_TEXT_NAMES}|{_OTHER_NAMES})s?( for \w+)?$"  # Main reason for leaving
 )
 _QUESTION = re.compile(r"\?\W*$|^what .*[^.!]$")
 #: An id, a number or a time: ASCII with a digit in each of its parts.
 _CODE = re.compile(r"(?:\s*(?=[!-~]*\d)[!-~]++(?: [AP]M)?)+\s*")
+#: A list or an object, written as JSON or as Python prints it.
 _NESTED = re.compile(r"""(?s)[{\[]\s*["'{\[].*[}\]]""")
 #: A run of letters, or two characters of a script that has no spaces.
 _WORD = re.compile(UNSPACED + r"{1,2}|(?<!\S)\W?[^\W\d_]{2,}")
@@ -33,14 +38,19 @@ def unique_names(names: Iterable[object]) -> list[str]:
     found: dict[str, None] = {}
     for place, given in enumerate(names, 1):
         stem = str(given) if str(given).strip() else f"column {place}"
-        options = (f"{stem} ({copy})" if copy > 1 else stem for copy in count(1))
-        found[next(name for name in options if name not in found)] = None
+        name, copy = stem, 1
+        while name in found:
+            copy += 1
+            name = f"{stem} ({copy})"
+        found[name] = None
     return list(found)
 
 
-def listed(names: Iterable[object]) -> str:
-    shown = [repr(str(name)[:200]) for name in names]
-    return ", ".join(shown[:25]) + (f" and {len(shown) - 25} more" if len(shown) > 25 else "")
+def listed(names: Iterable[object], most: int = 25) -> str:
+    """Names for a message."""
+    quoted = [repr(str(name)[:200]) for name in names]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
 
 
 def is_label(cell: str) -> bool:
@@ -56,27 +66,36 @@ def is_heading(cell: str) -> bool:
 def matching[N: Hashable](names: Sequence[N], wanted: object) -> list[N]:
     """The columns of this name, whatever its letter case and spacing, or else that start so."""
     plain = plain_name(wanted)
-    found = [name for name in names if name == wanted]
-    found = found or [name for name in names if plain_name(name) == plain]
-    return found or [name for name in names if plain and plain_name(name).startswith(plain)]
+    exact = [name for name in names if name == wanted]
+    same = [name for name in names if plain_name(name) == plain]
+    longer = [name for name in names if plain and plain_name(name).startswith(plain)]
+    return exact or same or longer
 
 
 def named[N: Hashable](names: Sequence[N], wanted: object) -> N:
-    if len(found := matching(names, wanted)) > 1:
+    """The one column that matches."""
+    found = matching(names, wanted)
+    if len(found) > 1:
         raise SemattnError(f"{wanted!r} could be any of the columns {listed(found)}.")
     if not found:
         raise SemattnError(f"There is no column {wanted!r}. The columns are {listed(names)}.")
     return found[0]
 
 
+def _sample(cells: Sequence[str]) -> list[str]:
+    """The first cells that are not blank."""
+    return list(islice(filter(None, map(str.strip, cells)), 2000))
+
+
 def mean_words(cells: Sequence[str]) -> float:
-    sample = [cell for cell in cells if cell.strip()][:2000]
-    return fmean([0 if _CODE.fullmatch(c) else len(_WORD.findall(c)) for c in sample] or [0])
+    """The words in an average filled cell. An id or a date has none."""
+    counts = [0 if _CODE.fullmatch(cell) else len(_WORD.findall(cell)) for cell in _sample(cells)]
+    return fmean(counts) if counts else 0
 
 
 def check_texts(name: Hashable, cells: Sequence[str], was_named: bool) -> None:
     """Refuse a column of lists or JSON objects, and one of ids unless the user asked for it."""
-    sample = [cell.strip() for cell in cells if cell.strip()][:2000]
+    sample = _sample(cells)
     holds = f"The column {str(name)!r} holds {sample[0][:60]!r} and the like"
     if 2 * sum(bool(_NESTED.fullmatch(cell)) for cell in sample) > len(sample):
         raise SemattnError(f"{holds}: lists or objects, not texts. Save one text in each row.")
@@ -88,14 +107,25 @@ def obvious[N: Hashable](columns: Mapping[N, Sequence[str]]) -> N:
     """The one column that holds free text, rather than ids, names, dates or ticked boxes."""
     if len(columns) == 1:
         return next(iter(columns))
-    words = {name: mean for name in columns if (mean := mean_words(columns[name])) > 0.3}
-    filled = {name: [cell for cell in columns[name] if cell.strip()] for name in words}
-    free = [name for name, cells in filled.items() if len(set(cells)) > min(10, len(cells) / 3)]
+    word_counts = {name: mean_words(cells) for name, cells in columns.items()}
+    words = {name: count for name, count in word_counts.items() if count > 0.3}
     if not words:
         raise SemattnError(f"None of the columns holds text: {listed(columns)}.")
-    hinted = [name for name in words if _HINT.search(plain_name(name))]
-    prose = [n for n in words if (n in free and words[n] > 2.5) or (n in hinted and words[n] > 1.5)]
-    fitting = prose or hinted or [n for n in words if words[n] > 1.5] or free or list(words)
+
+    varied = [name for name in words if _is_varied(columns[name])]
+    named_as_text = [name for name in words if _NAMES_TEXT.search(plain_name(name))]
+    phrases = [name for name in words if words[name] > 1.5]
+    prose = [
+        name for name in phrases if name in named_as_text or (name in varied and words[name] > 2.5)
+    ]
+    # The strongest sign that any column shows decides.
+    fitting = prose or named_as_text or phrases or varied or list(words)
     if len(fitting) > 1:
         raise SemattnError(f"Several columns hold text: {listed(fitting)}. Name one with --column.")
     return fitting[0]
+
+
+def _is_varied(cells: Sequence[str]) -> bool:
+    """Whether it has more different answers than a question with boxes to tick."""
+    filled = [cell for cell in cells if cell.strip()]
+    return len(set(filled)) > min(10, len(filled) / 3)

@@ -1,184 +1,32 @@
-"""Finding the table in a user's file. Every row is data or the header, or is named as skipped."""
+"""The table in a user's file. Every row is data or the header, or is named as skipped."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
-from itertools import pairwise, zip_longest
+from collections.abc import Callable
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from semattn.characters import printable
 from semattn.errors import SemattnError
-from semattn.inputs import formats
-from semattn.inputs.columns import is_heading, is_label, listed, matching, plain_name, unique_names
-from semattn.inputs.formats import Rows
+from semattn.inputs import formats, headers, limits
+from semattn.inputs.columns import listed, plain_name, unique_names
+from semattn.inputs.rows import NAMES_ROW, Rows, is_blank
 from semattn.progress import announce
 
-_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
-#: A number, a date or a time.
-_VALUE = re.compile(
-    rf"([-+$€£]?|\d\d?[- ]{_MONTH}[- ]|{_MONTH} \d\d?,? )\d[-+\d.,:/ TZ%]*([AP]M)?( ?GMT\S*)?"
-)
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|count|average)( re\w+| answers)?\W+\d[\W\d]*")
+_EMPTY = "empty"
+_UNCOMPUTED = "a workbook with formulas that have no stored value: open it and save it again"
 
 
 class Table(NamedTuple):
     columns: dict[str, list[str]]
+    #: The line of the file on which each row starts.
     lines: list[int]
+    #: The line that names the columns, if one does.
     header: int | None
+    #: Why each other line was left out.
     skipped: dict[int, str]
-
-
-def read_table[T](path: Path, use: Callable[[Table], tuple[T, str]], column: str, **how: Any) -> T:
-    """What `use` makes of the one sheet that it accepts. It also says in words what it took."""
-    sheet, header = how.get("sheet"), str(how.get("header", "") or "").lower()
-    for name in how.keys() - {"encoding", "sheet", "header"}:
-        raise SemattnError(f"There is no option {name!r}.")
-    if how.get("header") is not None and not re.fullmatch(r"none|[1-9]\d*(-[1-9]\d*)?", header):
-        forms = "a row's number from 1, or none, or a range such as 1-2"
-        raise SemattnError(f"--header is {forms}, not {how['header']!r}.")
-    try:
-        sheets, kind = formats.sheets(path, how.get("encoding"), column)
-    except Exception as error:  # Each format's library has errors of its own.
-        reason = getattr(error, "strerror", None) or error
-        reason = f"it is not whole JSON. {error}" if hasattr(error, "lineno") else reason
-        raise SemattnError(f"Cannot read {path}: {reason}.") from None
-    sheets = {name: rows for name, rows in sheets.items() if any(map(_shape, rows.values()))}
-    names = [name for name in sheets if sheet is None or plain_name(name) == plain_name(sheet)]
-    found, faults, cause = {}, [], f" It is {kind}." * (kind == formats.UNCOMPUTED)
-    if not names:
-        known = f"has no --sheet {sheet!r}. It has {listed(filter(None, sheets)) or 'none'}"
-        blank = "is empty, or holds no list of records" if "JSON" in kind else "is empty"
-        raise SemattnError(f"{path} {known if sheets else f'is {kind}' if cause else blank}.")
-    if header and kind.startswith(("JSON", "Parquet")) and all(0 in sheets[n] for n in names):
-        raise SemattnError(f"{path} names its own columns, so --header does not apply.")
-    for name in sorted(names, key=lambda name: -len(sheets[name])):
-        try:
-            found[name] = (table := _table(sheets[name], path, column, header)), use(table)
-        except SemattnError as fault:
-            faults.append(f"Sheet {name!r}: {fault}" if names[1:] else str(fault))
-        if not found and (not column or len(faults) == len(names)):  # The largest must do.
-            raise SemattnError(faults[0] + cause)
-    if len(found) > 1:
-        raise SemattnError(f"{path} has several tables: {listed(found)}. Name one with --sheet.")
-    ((name, (table, (result, what))),) = found.items()
-    row = "no header" if table.header is None else table.header and f"header on row {table.header}"
-    notes = [f"row {n} ({why})" for n, why in sorted(table.skipped.items()) if why]
-    notes += [f"{empty:,} empty"] if (empty := len(table.skipped) - len(notes)) else []
-    said = "; ".join(str(part) for part in (kind, name and f"sheet {name!r}", row) if part)
-    announce(printable(f"Read {path.name} ({said}): {what}. Skipped {', '.join(notes) or 'none'}."))
-    return result
-
-
-def _shape(cells: list[str]) -> dict[int, bool]:
-    """For each cell that is not blank, whether it holds a value and not words."""
-    return {i: bool(_VALUE.fullmatch(cell.strip())) for i, cell in enumerate(cells) if cell.strip()}
-
-
-def _value_columns(shapes: Collection[dict[int, bool]]) -> set[int]:
-    """The columns in which at least half of these rows hold a value."""
-    counts = Counter(i for shape in shapes for i in shape if shape[i])
-    return {i for i, count in counts.items() if 2 * count >= len(shapes)}
-
-
-def _table(sheet: Rows, path: Path, column: str, header: str) -> Table:
-    alone = max(map(len, sheet.values())) == 1  # Then "" on a line is a blank answer.
-    rows = {n: r for n, r in sheet.items() if "".join(r).strip() or (r and (alone or 0 in sheet))}
-    if len(rows) > formats.MAX_ROWS + 1:
-        raise SemattnError(f"{path} is over the limit of {formats.MAX_ROWS:,} rows. Split it.")
-    given = [int(number) for number in re.findall(r"\d+", header)]
-    for n in (n for n in given if n not in rows or n < given[0]):
-        raise SemattnError(f"Row {n} of {path} is empty or out of order, so it is no --header.")
-    if given or 0 in rows:
-        top, has_header = given[0] if given else 0, True
-    else:
-        top, has_header = (min(rows), False) if header else _start(rows, path, column)
-    names = rows[top] if has_header else ["text"] * alone
-    skipped = {n: "title" * bool(_shape(sheet[n])) for n in sheet if n not in rows or n < top}
-    body = {n: cells for n, cells in rows.items() if n >= top + has_header}
-    if top and has_header:
-        end = given[1] if given[1:] else _header_end(rows, top, path, may_ask=not given)
-        skipped |= {n: "more of the header" for n in body if n <= end}
-    skipped |= _not_data(names if has_header else None, body) if top else {}
-    if not (body := {n: cells for n, cells in body.items() if n not in skipped}):
-        raise SemattnError(f"{path} has a header, and no rows under it.")
-    width = max(len(names), Counter(map(len, body.values())).most_common(1)[0][0])
-    for n in (n for n, cells in body.items() if has_header and _shape(cells[width:])):
-        raise SemattnError(f"Line {n} of {path} has more cells than the header. Quote its text.")
-    found = [cells for cells in zip_longest(names, *body.values(), fillvalue="") if any(cells)]
-    columns = {n: [*c[1:]] for n, c in zip(unique_names(c[0] for c in found), found, strict=True)}
-    return Table(columns, [*body], top if has_header else None, skipped)
-
-
-def _start(rows: Rows, path: Path, column: str) -> tuple[int, bool]:
-    """The row that the table starts on, below any title, and whether that is a header."""
-    shapes = {n: _shape(rows[n]) for n in [*rows][:200] if _shape(rows[n])}
-    usual = sorted(map(len, shapes.values()))[len(shapes) * 3 // 4]
-    values, following = _value_columns(shapes.values()), dict(pairwise(shapes))
-
-    def is_title(n: int) -> bool:
-        """It fills fewer cells than the table, or reads like "Exported:, 2024-01-31"."""
-        if usual == 1:  # Over one column, a gap is all that shows a title.
-            return n + 1 not in rows and any(map(is_heading, rows.get(n + 2, [])))
-        if usual == 2 and [*shapes[n]] == [0, 1] and not shapes[n][0] and n in following:
-            below = following[n]  # It is as wide as the table, so one sign is not enough.
-            over_names = any(map(is_label, rows[below])) and not any(shapes[below].values())
-            return rows[n][0].rstrip().endswith(":") + shapes[n][1] + over_names > 1
-        filled = len(shapes[n]) + (not rows[n][0] and len(rows[n]) == usual)  # pandas' index
-        is_note = any(re.search(r"^\s*\d|:\s*$", cell) for cell in rows[n])
-        over_header = any(shapes.get(n + 1, {}).get(i) is False for i in values)
-        return filled < usual and (is_note or over_header or filled <= usual / 2)
-
-    named = [n for n in shapes if column and plain_name(column) in map(plain_name, rows[n])][:3]
-    top = next((n for n in named or shapes if not is_title(n)), min(named or shapes))
-    cells, typed = [rows[top][i].strip() for i in shapes[top]], values & {*shapes[top]}
-    numbered = cells[1:] and cells == [*map(str, range(len(cells)))]  # As pandas names columns.
-    if named or numbered or matching(cells, column) or not all(map(shapes[top].get, typed)):
-        return top, True
-    one_word_each = not (values - {0} or re.search("[ ?？]", "".join(cells)))
-    if not typed and (
-        any(map(is_label, cells)) or sum(map(is_heading, cells)) > 1 or one_word_each
-    ):
-        return top, True
-    if typed or any(cell.endswith((".", "!")) for cell in cells):
-        return next(n for n in shapes if n == top or any(map(shapes[n].get, values))), False
-    doubt = f"Row {top} of {path} could be a header or an answer: {listed(cells)}"
-    raise SemattnError(f"{doubt}. Say which, with --header {top} or --header none.")
-
-
-def _header_end(rows: Rows, top: int, path: Path, may_ask: bool) -> int:
-    """The header's last row. Survey tools add one or two rows of questions or of answer types."""
-    under, end = [n for n in rows if n > top][:200], top
-    for n in (n for n in under[:2] if "".join(rows[n]).startswith('{"ImportId"')):  # Qualtrics
-        return n
-    for place, n in enumerate(under[:-1][:2], 1):
-        shape, cells = _shape(rows[n]), [cell for cell in rows[n] if cell.strip(" -")]
-        if any(shape.values()):
-            break
-        values = _value_columns([_shape(rows[below]) for below in under[place:]])
-        headings = sum(map(is_heading, cells))
-        only_headings = headings == len(cells)
-        names_values = len({rows[n][i] for i in values if i in shape}) > 1  # Not "n/a" twice.
-        lone_question = len(cells) == 1 and not is_label(cells[0])
-        if values and ((names_values and headings) or (only_headings and not lone_question)):
-            end = n
-            continue
-        # Under a single name such as "comment", a question is taken to be an answer.
-        may_go_on = cells and (rows[top][1:] or re.match(r"(?i)q\d", rows[top][0]))
-        if may_ask and (names_values or (values and headings) or (only_headings and may_go_on)):
-            doubt = f"Row {n} of {path} could be more of the header or an answer: {listed(cells)}"
-            flags = f"--header {top}-{n} or --header {top}-{end}"
-            raise SemattnError(f"{doubt}. Give the header's rows, with {flags}.")
-        break
-    return end
-
-
-def _not_data(names: list[str] | None, body: Rows) -> dict[int, str]:
-    """The header again, as joined exports have it, and a total at the foot."""
-    found = {n: "the header again" for n in body if body[n] == names and names[1:]}
-    if len(body) > 2 and _TOTAL.fullmatch(" ".join(body[max(body)]).strip()):
-        found[max(body)] = "a total"
-    return found
 
 
 class Grid(NamedTuple):
@@ -189,10 +37,181 @@ class Grid(NamedTuple):
 
 def read_grid(path: Path, encoding: str | None = None) -> Grid:
     """The rows of a file's first sheet that are not blank, with no guess at a header."""
-    try:
-        sheets, kind = formats.sheets(path, encoding, "")
-    except Exception as error:  # Each format's library has errors of its own.
-        raise SemattnError(f"Cannot read {path}: {error}.") from None
-    rows = [cells for cells in next(iter(sheets.values()), {}).values() if "".join(cells).strip()]
-    used = encoding or formats.detect(path.read_bytes())
-    return Grid(rows[kind.startswith("plain text") :], used)
+    document = formats.read(path, encoding)
+    sheet = next(iter(document.sheets.values()), {})
+    if document.format == formats.PLAIN_TEXT:  # Its header is ours, and not the user's.
+        sheet.pop(NAMES_ROW, None)
+    rows = [cells for cells in sheet.values() if not is_blank(cells)]
+    return Grid(rows, document.decoded.encoding if document.decoded else None)
+
+
+def read_table[T](path: Path, use: Callable[[Table], tuple[T, str]], column: str, **how: Any) -> T:
+    """What `use` makes of the one sheet that it accepts.
+
+    `use` also returns what it took, in words, for the line that tells the user what was read.
+    `column` is the name of a column that the table must have, or "". `how` may give the
+    encoding, the sheet and the header.
+    """
+    if unknown := how.keys() - {"encoding", "sheet", "header"}:
+        raise SemattnError(f"There is no option {min(unknown)!r}.")
+    header = _checked_header(how.get("header"))
+    document = formats.read(path, how.get("encoding"), column)
+    sheets = _candidate_sheets(document, path, how.get("sheet"))
+    is_records = document.format in (formats.JSON, formats.PARQUET)
+    if header and is_records and all(NAMES_ROW in rows for rows in sheets.values()):
+        raise SemattnError(f"{path} names its own columns, so --header does not apply.")
+
+    accepted, faults = {}, []
+    for name, rows in sheets.items():
+        try:
+            table = _table(rows, path, column, header)
+            accepted[name] = table, *use(table)
+        except SemattnError as fault:
+            faults.append(f"Sheet {name!r}: {fault}" if len(sheets) > 1 else str(fault))
+        if not accepted and not column:  # With no column to look for, the largest must do.
+            break
+    if not accepted:
+        cause = f" It is {_UNCOMPUTED}." if document.has_uncomputed_formulas else ""
+        raise SemattnError(faults[0] + cause)
+    if len(accepted) > 1:
+        raise SemattnError(f"{path} has several tables: {listed(accepted)}. Name one with --sheet.")
+
+    name, (table, result, taken) = accepted.popitem()
+    announce(printable(_summary(path, document, name, table, taken)))
+    return result
+
+
+def _checked_header(header: object) -> str:
+    """The option as "", "none", "3" or "1-2"."""
+    if header is None:
+        return ""
+    if not re.fullmatch(r"none|[1-9]\d*(-[1-9]\d*)?", str(header).lower()):
+        raise SemattnError(
+            f"--header is a row's number from 1, or none, or a range such as 1-2, not {header!r}."
+        )
+    return str(header).lower()
+
+
+def _candidate_sheets(document: formats.Document, path: Path, wanted: object) -> dict[str, Rows]:
+    """The sheet that is wanted, or all that hold something, from the longest down."""
+    sheets = {
+        name: rows
+        for name, rows in document.sheets.items()
+        if not all(map(is_blank, rows.values()))
+    }
+    if not sheets and document.has_uncomputed_formulas:
+        raise SemattnError(f"{path} is {_UNCOMPUTED}.")
+    if not sheets and document.format == formats.JSON:
+        raise SemattnError(f"{path} is empty, or holds no list of records.")
+    if not sheets:
+        raise SemattnError(f"{path} is empty.")
+    names = [name for name in sheets if wanted is None or plain_name(name) == plain_name(wanted)]
+    if not names:
+        known = listed(filter(None, sheets)) or "none"
+        raise SemattnError(f"{path} has no --sheet {wanted!r}. It has {known}.")
+    names.sort(key=lambda name: len(sheets[name]), reverse=True)
+    return {name: sheets[name] for name in names}
+
+
+def _summary(path: Path, document: formats.Document, sheet: str, table: Table, taken: str) -> str:
+    """One line on what was read, and what was skipped."""
+    about = [_UNCOMPUTED if document.has_uncomputed_formulas else document.description]
+    if sheet:
+        about.append(f"sheet {sheet!r}")
+    if table.header is None:
+        about.append("no header")
+    elif table.header != NAMES_ROW:
+        about.append(f"header on row {table.header}")
+
+    if hidden := document.hidden_rows.get(sheet, set()).intersection(table.lines):
+        taken += f", including {len(hidden):,} hidden {'row' if len(hidden) == 1 else 'rows'}"
+
+    skipped = [f"row {n} ({why})" for n, why in sorted(table.skipped.items()) if why != _EMPTY]
+    if empty := len(table.skipped) - len(skipped):
+        skipped.append(f"{empty:,} empty")
+    return (
+        f"Read {path.name} ({'; '.join(about)}): {taken}. Skipped {', '.join(skipped) or 'none'}."
+    )
+
+
+def _table(sheet: Rows, path: Path, column: str, header: str) -> Table:
+    is_one_column = max(map(len, sheet.values())) == 1
+    has_own_names = NAMES_ROW in sheet
+    # A record with no values is a blank answer, and so is "" on a line of its own.
+    keeps_blanks = is_one_column or has_own_names
+    rows = {n: row for n, row in sheet.items() if not is_blank(row) or (row and keeps_blanks)}
+    if len(rows) > limits.MAX_ROWS + 1:
+        raise SemattnError(f"{path} is over the limit of {limits.MAX_ROWS:,} rows. Split it.")
+
+    top, last_of_header = _header_rows(rows, path, column, header)
+    has_header = last_of_header >= top
+    skipped, body = {}, {}
+    for number, cells in sheet.items():
+        if number < top or number not in rows:
+            skipped[number] = _EMPTY if is_blank(cells) else "title"
+        elif number > last_of_header:
+            body[number] = cells
+        elif number > top:
+            skipped[number] = "more of the header"
+    if top != NAMES_ROW:
+        for number, why in _not_data(rows[top] if has_header else [], body).items():
+            skipped[number] = why
+            del body[number]
+    if not body:
+        raise SemattnError(f"{path} has a header, and no rows under it.")
+
+    if has_header:
+        _check_widths(rows[top], body, path)
+        return Table(_columns(rows[top], body), list(body), top, skipped)
+    return Table(_columns(["text"] if is_one_column else [], body), list(body), None, skipped)
+
+
+def _header_rows(rows: Rows, path: Path, column: str, header: str) -> tuple[int, int]:
+    """The table's first row, and its header's last. With no header, that is the row before."""
+    given = [int(number) for number in re.findall(r"\d+", header)]
+    for number in given:
+        if number not in rows or number < given[0]:
+            raise SemattnError(
+                f"Row {number} of {path} is empty or out of order, so it is no --header."
+            )
+    if len(given) == 2:
+        return given[0], given[1]
+    if given:
+        return given[0], headers.header_end(rows, given[0], path, may_ask=False)
+    if NAMES_ROW in rows:
+        return NAMES_ROW, NAMES_ROW
+    if header == "none":
+        return min(rows), min(rows) - 1
+    top, is_header = headers.table_start(rows, path, column)
+    if is_header:
+        return top, headers.header_end(rows, top, path, may_ask=True)
+    return top, top - 1
+
+
+def _not_data(names: list[str], body: Rows) -> dict[int, str]:
+    """The header again, as joined exports have it, and a total at the foot."""
+    found = {}
+    if len(names) > 1:
+        found = {number: "the header again" for number, cells in body.items() if cells == names}
+    if len(body) > 2 and _TOTAL.fullmatch(" ".join(body[max(body)]).strip()):
+        found[max(body)] = "a total"
+    return found
+
+
+def _check_widths(names: list[str], body: Rows, path: Path) -> None:
+    """A separator in an unquoted text would move the cells after it into the wrong columns."""
+    usual_width, _ = Counter(map(len, body.values())).most_common(1)[0]
+    width = max(len(names), usual_width)
+    for number, cells in body.items():
+        if not is_blank(cells[width:]):
+            raise SemattnError(
+                f"Line {number} of {path} has more cells than the header. Quote its text."
+            )
+
+
+def _columns(names: list[str], body: Rows) -> dict[str, list[str]]:
+    """The cells by their column's name. A column with no name and no cells is left out."""
+    every_column = zip_longest(names, *body.values(), fillvalue="")
+    columns = [cells for cells in every_column if any(cells)]
+    unique = unique_names(cells[0] for cells in columns)
+    return {name: list(cells[1:]) for name, cells in zip(unique, columns, strict=True)}

@@ -1,11 +1,12 @@
 """GloVe and word2vec files: text with or without a header, or word2vec's binary; gzipped or not."""
 
+import codecs
 import gzip
 import itertools
 import zlib
 from collections.abc import Iterator
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
@@ -20,38 +21,48 @@ def read_vectors(path: Path) -> tuple[list[str], np.ndarray]:
     found: dict[str, np.ndarray] = {}
     try:
         with path.open("rb") as raw:
-            zipped = raw.peek(2)[:2] == b"\x1f\x8b"
-            file: IO[bytes] = gzip.GzipFile(fileobj=raw) if zipped else raw  # type: ignore[assignment]
+            is_gzipped = raw.peek(2).startswith(b"\x1f\x8b")
+            file = gzip.GzipFile(fileobj=raw) if is_gzipped else raw
             for word, vector in progress(_entries(file), f"Reading {path.name}"):
+                # Both formats are UTF-8, but word2vec may cut a long word inside a character.
                 found.setdefault(word.decode(errors="replace"), vector)
     except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise SemattnError(f"{path} is not a whole GloVe or word2vec file: {error}.") from None
+        raise SemattnError(
+            f"{path} is not a whole GloVe or word2vec file in UTF-8: {error}."
+        ) from None
     if not found:
         raise SemattnError(f"{path} holds no word vectors.")
     return list(found), np.stack(list(found.values()))
 
 
-def _entries(file: IO[bytes]) -> Iterator[Entry]:
-    first = file.readline().removeprefix(b"\xef\xbb\xbf")
-    if first.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise ValueError("it is saved as UTF-16, and must be UTF-8")
+def _entries(file: BufferedIOBase) -> Iterator[Entry]:
+    first = file.readline().removeprefix(codecs.BOM_UTF8)
     fields = first.split()
-    if len(fields) != 2 or not all(field.isdigit() for field in fields):
+    has_header = len(fields) == 2 and all(field.isdigit() for field in fields)
+    if not has_header:
         yield from _text(itertools.chain([first], file), size=0, start=1)
         return
-    count, size, start = int(fields[0]), int(fields[1]), file.tell()
-    sample = file.read(64 + 4 * size).partition(b" ")[2][: 2 * size]
-    file.seek(start)
-    is_text = sample.isascii() and all(byte >= 32 or byte in b"\t\r\n" for byte in sample)
+    count, size = map(int, fields)
+    is_text = _has_text_numbers(file, size)
+    entries = _text(file, size, start=2) if is_text else _binary(file, count, size)
     seen = 0
-    for entry in _text(iter(file), size, start=2) if is_text else _binary(file, count, size):
+    for entry in entries:
         seen += 1
         yield entry
     if seen < count:
         raise ValueError(f"its header promises {count} words, and it ends after {seen}")
 
 
+def _has_text_numbers(file: BufferedIOBase, size: int) -> bool:
+    """Whether the first vector is written out, and not binary. The file is left where it was."""
+    start = file.tell()
+    _, _, after_word = file.read(64 + 4 * size).partition(b" ")
+    file.seek(start)
+    return all(32 <= byte < 128 or byte in b"\t\r\n" for byte in after_word[: 2 * size])
+
+
 def _text(lines: Iterator[bytes], size: int, start: int) -> Iterator[Entry]:
+    """A `size` of 0 is taken from the first line. `start` is that line's number."""
     for number, line in enumerate(lines, start):
         if not (fields := line.split()):
             continue
@@ -65,7 +76,7 @@ def _text(lines: Iterator[bytes], size: int, start: int) -> Iterator[Entry]:
         yield b" ".join(fields[:-size]), vector
 
 
-def _binary(file: IO[bytes], count: int, size: int) -> Iterator[Entry]:
+def _binary(file: BufferedIOBase, count: int, size: int) -> Iterator[Entry]:
     for _ in range(count):
         word = bytearray()
         while (byte := file.read(1)) not in (b" ", b""):

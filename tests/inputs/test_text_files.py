@@ -16,7 +16,8 @@ import pytest
 
 from semattn import SemattnError
 from semattn.exploration import sources
-from semattn.inputs import formats, tables
+from semattn.inputs import delimited as delimited_text
+from semattn.inputs import formats, limits, tables
 
 HEADER = ["id", "name", "comment"]
 ROWS = [
@@ -252,6 +253,38 @@ def test_a_doubtful_second_row_is_left_to_the_user(read, content):
     assert [len(read(content, header=rows)[0]) for rows in ("1-2", "1-1", 1)] == [2, 3, 3]
 
 
+def survey_monkey(questions, kinds, answers):
+    names = ["Respondent ID", "Collector ID", "Start Date", "End Date", "IP Address"]
+    rows = [[*names, *questions], [""] * len(names) + kinds]
+    for n, text in enumerate(["it was very late", "a very rude driver", "all went very well"]):
+        dates = [f"03/1{n}/2024 10:0{minute}:00 AM" for minute in (1, 5)]
+        rows.append([f"11453012345{n}", "42700001", *dates, "", *answers, text])
+    return rows
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+@pytest.mark.parametrize("column", [None, "What could"])
+@pytest.mark.parametrize("kind", ["Open-Ended Response", "Offene Beantwortung"])
+@pytest.mark.parametrize(
+    ("questions", "kinds", "answers"),
+    [
+        ([], [], []),
+        (["How did we do?"], ["Response"], ["Good"]),
+        (["What do you use?", "", ""], ["Web", "App", "Other (please specify)"], ["Web", "", ""]),
+        (["Rate each week", *[""] * 19], [str(n) for n in range(20)], ["4"] * 20),
+    ],
+    ids=["alone", "one choice", "several choices", "matrix"],
+)
+def test_the_second_row_of_a_survey_monkey_export_is_no_answer(
+    read, said, name, column, kind, questions, kinds, answers
+):
+    rows = survey_monkey([*questions, "What could we do better?"], [*kinds, kind], answers)
+    table, found = read(WRITERS[name](rows), name, column)
+    assert found == "What could we do better?"
+    assert table[found].tolist() == [row[-1] for row in rows[2:]]
+    assert "Skipped row 2 (more of the header)." in said()[0]
+
+
 @pytest.mark.parametrize("name", ["a.json", "a.jsonl", "a.parquet"])
 def test_nested_fields_are_columns(read, name):
     frame = pd.DataFrame({"id": [1, 2], "review": [{"by": {"age": 30}, "text": "it was late"}] * 2})
@@ -387,7 +420,7 @@ def test_a_file_that_cannot_be_read_says_why(read, name, content, column, messag
 @pytest.mark.parametrize("name", ["clean.csv", "titled.xlsx", "lines.jsonl"])
 @pytest.mark.parametrize(("limit", "value"), [("MAX_ROWS", 4), ("MAX_BYTES", 100)])
 def test_a_file_past_a_limit_is_refused(read, monkeypatch, name, limit, value):
-    monkeypatch.setattr(formats, limit, value)
+    monkeypatch.setattr(limits, limit, value)
     with pytest.raises(SemattnError, match="over the limit of"):
         read(FORMS[name], name)
 
@@ -400,9 +433,9 @@ def test_millions_of_rows_are_refused_before_they_are_decoded(read, monkeypatch,
 
 
 def test_rows_far_past_the_limit_are_not_kept(monkeypatch):
-    monkeypatch.setattr(formats, "MAX_ROWS", 4)
-    assert len(formats.split("1,late\n" * 100, ",")) == 6
-    assert len(formats.split(",\n" * 100 + "1,late\n", ",")) == 101
+    monkeypatch.setattr(limits, "MAX_ROWS", 4)
+    assert len(delimited_text.split("1,late\n" * 100, ",")) == 6
+    assert len(delimited_text.split(",\n" * 100 + "1,late\n", ",")) == 101
 
 
 def test_an_endless_source_is_refused():

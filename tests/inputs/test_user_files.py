@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from semattn.errors import SemattnError
-from semattn.inputs import formats
+from semattn.inputs import limits
 from semattn.inputs.pair_files import read_pairs
 from semattn.inputs.vector_files import read_vectors
 from semattn.study.datasets.translations import read_lines
@@ -56,8 +56,8 @@ def test_pairs_from_a_workbook(tmp_path):
         (f"{CLEAN}a,b,3,5", "Line 4 .* more cells"),
         (f'{CLEAN}"a,b,3\nc,d,1', "line 4 opens a quotation mark"),
         ("a,b,c,d\nx,y,1,2\n", "left, right and score"),
-        ("n,one,two\n1,a b,c d\n2,e f,g h\n3,i j,k l\n", "left, right and score"),
-        ("a dog,a cat,\na man,a boy,3\na car,a bus,2\n", "--header none"),
+        ("n,one,two\n1,a b,c d\n2,e f,g h\n3,i j,k l\n", "pairs with no scores"),
+        ("a dog,a cat,\na man,a boy,3\na car,a bus,2\n", "-p header none"),
         ("a dog,,1\na man,a boy,3\na car,a bus,2\n", "Line 1 .* lacks one"),
         (" \n", "is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "is not text"),
@@ -78,7 +78,7 @@ def test_scores_from_0_to_1_are_stretched_and_that_is_said(tmp_path, said):
 
 @pytest.mark.parametrize(("limit", "message"), [("MAX_ROWS", "1 rows"), ("MAX_BYTES", "MB")])
 def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, limit, message):
-    monkeypatch.setattr(formats, limit, 1)
+    monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(SemattnError, match=f"over the limit of .*{message}"):
         read_pairs(saved(tmp_path, CLEAN), 0, 5)
 
@@ -109,7 +109,12 @@ def test_vector_files(tmp_path, content):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(BINARY[:-3], "ends after 1"), (GLOVE + b"cat 1 2\n", "line 3"), (b"", "no word vectors")],
+    [
+        (BINARY[:-3], "ends after 1"),
+        (GLOVE + b"cat 1 2\n", "line 3"),
+        (b"", "no word vectors"),
+        (GLOVE.decode().encode("utf-16"), "in UTF-8: line 1"),
+    ],
 )
 def test_a_bad_vector_file_gets_a_message(tmp_path, content, message):
     with pytest.raises(SemattnError, match=message):

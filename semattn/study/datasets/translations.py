@@ -5,7 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from semattn.errors import SemattnError
-from semattn.inputs.formats import decode, split
+from semattn.inputs.decoding import decode
+from semattn.inputs.delimited import split
 from semattn.progress import progress
 from semattn.text import corpora
 from semattn.text.corpora import TRACKS, Pair
@@ -60,7 +61,7 @@ def _files(folder: Path) -> dict[str, Path]:
 def read_lines(path: Path, count: int) -> list[tuple[str, str]]:
     """`count` pairs. Track 6 was set with twice as many lines as were scored, so that fits too."""
     try:
-        rows, pairs = split(decode(path.read_bytes())[0], "\t"), []
+        rows, pairs = split(decode(path.read_bytes()).text, "\t"), []
     except (OSError, ValueError) as error:
         raise SemattnError(f"Cannot read {path}: {error}.") from None
     for line, row in rows.items():
