@@ -111,7 +111,7 @@ def test_a_difference_of_scores_is_a_paired_bootstrap(lab, small):
 
 def test_a_subset_is_scored_on_its_own_pairs(lab, small):
     def about_dogs(pairs, train):
-        return ["dog" in pair.left for pair in pairs]
+        return ["dog" in pair.left + pair.right for pair in pairs]
 
     whole, part = (lab.scores({"": small["tai"]}, where=keep).item() for keep in (None, about_dogs))
     assert 2 < part.pairs < whole.pairs == 20 and part.value != whole.value

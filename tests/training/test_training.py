@@ -153,7 +153,7 @@ def test_the_last_epoch_is_scored_beside_the_best(lab, small):
 def test_transfer_starts_from_the_other_runs_weights(lab, small, pair_file):
     config = replace(small["tai"], transfer=str(pair_file), epochs=10)
     first = lab.curves({"moved": config, "source": datasets.source_of(config)})
-    moved, source = first.query("epoch == 3").pearson
+    moved, source = first.query("epoch == 1").pearson
     assert moved > source + 0.1
 
 

@@ -1,5 +1,6 @@
 """The registry of data sets, and their splits. Every split but train and dev is a test set."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -39,7 +40,7 @@ def data_hashes(config: Config) -> dict[str, str]:
     if config.data in names("training"):
         found = hashes(*DATASETS[config.data].corpora)
     elif Path(config.data).exists():
-        found = {config.data: digest(Path(config.data))}
+        found = _own_hashes(config)
     else:
         known = ", ".join(names("training"))
         raise SemattnError(f"Cannot read {config.data}: it is not a file, or one of {known}.")
@@ -164,23 +165,88 @@ def load(name: str, *uses: str) -> Splits:
     return DATASETS[name].load()
 
 
+def _identity(pair: Pair) -> frozenset[str]:
+    """The same for every copy of a pair, whatever its order, letter case and punctuation."""
+    return frozenset(letters(text) or text for text in (pair.left, pair.right))
+
+
+def _split_copies_together(pairs: list[Pair]) -> Splits:
+    """Split 80:10:10 as `split_off` does, but with all copies of a pair in one split. A copy in
+    the training set would give away the score of a test pair."""
+    plain = split_off(pairs, train=0.8, dev=0.1, test=0.1)
+    mixed = [pair for split in plain.values() for pair in split]
+    copies = Counter(map(_identity, mixed))
+    room = {"test": len(plain["test"]), "dev": len(plain["dev"]), "train": len(pairs)}
+    split_of = {}
+    for identity, count in reversed(copies.items()):
+        name = next(name for name in room if count <= room[name])
+        split_of[identity] = name
+        room[name] -= count
+    return {name: [pair for pair in mixed if split_of[_identity(pair)] == name] for name in plain}
+
+
 @lru_cache(maxsize=2)  # A run asks many times, and its user is told once what was read.
-def _own_pairs(path: Path, _: str, lowest: int, highest: int, **how: str | None) -> Splits:
+def _own_pairs(
+    path: Path, _digest: str, lowest: int, highest: int, **how: str | None
+) -> tuple[Splits, bool]:
+    """The splits of a user's file, and whether it repeats a pair."""
     from semattn.inputs.pair_files import read_pairs  # The study's own corpora need no reader.
 
     pairs = [Pair(*row) for row in read_pairs(path, lowest, highest, **how)]
-    if len(pairs) < LEAST_PAIRS:
-        raise SemattnError(f"{path} has {len(pairs)} pairs. Training needs {LEAST_PAIRS}.")
-    return split_off(pairs, train=0.8, dev=0.1, test=0.1)
+    if len({pair.gold for pair in pairs}) == 1:
+        raise SemattnError(
+            f"Every pair in {path} has the score {pairs[0].gold:g}, so there is nothing to learn: "
+            "a correlation needs scores that differ. Add pairs that are more or less similar."
+        )
+    if all(pair.left == pair.right for pair in pairs):
+        raise SemattnError(
+            f"Every pair in {path} is a text with itself, so there is nothing to learn. "
+            "Check that its columns left and right hold different texts."
+        )
+    distinct = len(set(map(_identity, pairs)))
+    if distinct < LEAST_PAIRS:
+        raise SemattnError(f"{path} has {distinct} different pairs. Training needs {LEAST_PAIRS}.")
+    return _split_copies_together(pairs), distinct < len(pairs)
+
+
+def _file_options(config: Config) -> dict[str, str]:
+    return {name: value for name in _FILE_OPTIONS if (value := getattr(config, name))}
+
+
+def _own_hashes(config: Config) -> dict[str, str]:
+    """A run needs its key first, so this refuses a file that is of no use before any work."""
+    path = Path(config.data)
+    found = {config.data: digest(path)}
+    how = _file_options(config)
+    whole, has_copies = _own_pairs(path, found[config.data], config.lowest, config.highest, **how)
+    _limited_and_checked(whole, config)
+    if has_copies:  # A record without this mark was scored on splits that shared pairs.
+        found["split"] = "copies together"
+    return found
+
+
+def _limited_and_checked(whole: Splits, config: Config) -> Splits:
+    """The pairs within the config's `limit`, if each split's scores differ."""
+    found = {name: pairs[: config.limit] for name, pairs in whole.items()}
+    for name, title in {"train": "training", "dev": "development", "test": "test"}.items():
+        if len({pair.gold for pair in found[name]}) > 1:
+            continue
+        limit_is_cause = len({pair.gold for pair in whole[name]}) > 1
+        remedy = "Raise limit." if limit_is_cause else "Add more pairs that have other scores."
+        raise SemattnError(
+            f"The {len(found[name])} {title} pairs from {config.data} all have the same score, "
+            f"and a correlation needs scores that differ. {remedy}"
+        )
+    return found
 
 
 def splits(config: Config) -> Splits:
     """Those of the data set that a config names, or of the user's file at that path."""
-    how = {name: value for name in _FILE_OPTIONS if (value := getattr(config, name))}
+    how = _file_options(config)
     if config.data not in names("training"):
         path = Path(config.data)
-        whole = _own_pairs(path, digest(path), config.lowest, config.highest, **how)
-        return {name: pairs[: config.limit] for name, pairs in whole.items()}
+        whole, _ = _own_pairs(path, digest(path), config.lowest, config.highest, **how)
+        return _limited_and_checked(whole, config)
     for name in how:
         raise SemattnError(f"{name} applies only to a file of your own, not to {config.data}.")
     found = {name: pairs[: config.limit] for name, pairs in load(config.data, "training").items()}
