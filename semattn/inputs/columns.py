@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import islice
 from statistics import fmean
+from typing import Any
 
 from semattn.characters import UNSPACED
 from semattn.errors import SemattnError
@@ -118,11 +119,23 @@ def obvious[N: Hashable](columns: Mapping[N, Sequence[str]]) -> N:
     prose = [
         name for name in phrases if name in named_as_text or (name in varied and words[name] > 2.5)
     ]
+    if not prose and not named_as_text:
+        _check_not_blank(columns)
     # The strongest sign that any column shows decides.
     fitting = prose or named_as_text or phrases or varied or list(words)
     if len(fitting) > 1:
         raise SemattnError(f"Several columns hold text: {listed(fitting)}. Name one with --column.")
     return fitting[0]
+
+
+def _check_not_blank(columns: Mapping[Any, Sequence[str]]) -> None:
+    """If the column for the texts is blank, one of names or regions must not take its place."""
+    for name, cells in columns.items():
+        if _NAMES_TEXT.search(plain_name(name)) and not _sample(cells):
+            raise SemattnError(
+                f"The column {str(name)!r} seems blank. Name the column of texts with --column: "
+                f"{listed(columns)}."
+            )
 
 
 def _is_varied(cells: Sequence[str]) -> bool:

@@ -20,6 +20,8 @@ _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _VALUE = re.compile(
     rf"([-+$€£]?|\d\d?[- ]{_MONTH}[- ]|{_MONTH} \d\d?,? )\d[-+\d.,:/ TZ%]*([AP]M)?( ?GMT\S*)?"
 )
+#: A cell of only these is a rule or a unit under a column's name.
+_NOT_WORDS = " -$€£%"
 _DATE = re.compile(r"\d+[-/.]\w+[-/.]\d")
 
 
@@ -61,7 +63,7 @@ def table_start(rows: Rows, path: Path, column: str) -> tuple[int, bool]:
         return min(top, next(with_values, top)), False
     raise SemattnError(
         f"Row {top} of {path} could be a header or an answer: {listed(cells)}. "
-        f"Say which, with --header {top} or --header none."
+        f"Say which, with --header {top} or --header none. If it is a title, give the header's row."
     )
 
 
@@ -130,7 +132,7 @@ def header_end(rows: Rows, top: int, path: Path, may_ask: bool) -> int:
         values = _value_columns([_shape(rows[n]) for n in below[place + 1 :]])
         continues = _continues_header(rows[number], rows[top], values)
         if continues is None and may_ask:
-            cells = listed(cell for cell in rows[number] if cell.strip(" -"))
+            cells = listed(cell for cell in rows[number] if cell.strip(_NOT_WORDS))
             raise SemattnError(
                 f"Row {number} of {path} could be more of the header or an answer: {cells}. "
                 f"Give the header's rows, with --header {top}-{number} or --header {top}-{end}."
@@ -146,7 +148,7 @@ def _continues_header(row: list[str], header: list[str], values: set[int]) -> bo
     shape = _shape(row)
     if any(shape.values()):
         return False
-    cells = [cell for cell in row if cell.strip(" -")]
+    cells = [cell for cell in row if cell.strip(_NOT_WORDS)]
     headings = sum(map(is_heading, cells))
     only_headings = headings == len(cells)
     # Different words over two columns of values name them. "n/a" twice does not.

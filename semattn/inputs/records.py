@@ -16,6 +16,8 @@ _BETWEEN_LINES = re.compile(r"(?<=\S)(?=\s*\n\s*\S)")
 
 def read_json(text: str, is_document: bool) -> dict[str, Rows]:
     """The sheets by name. A lone object on one line is a record, unless the file `is_document`."""
+    if not text.strip():
+        return {}
     is_lone_line = not is_document and re.match(_ONE_LINE + "$", text)
     if is_lone_line or _TWO_LINES.match(text):
         # As one array, JSON Lines keep their line numbers in an error.

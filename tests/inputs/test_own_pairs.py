@@ -5,11 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import semattn
 from semattn import SemattnError
 from semattn.inputs.pair_files import read_pairs
 from semattn.models.config import Transformer
+from semattn.notebook import execution
 from semattn.study import datasets
 from semattn.text.corpora import Pair
 
@@ -136,3 +139,21 @@ def test_a_file_with_no_copies_keeps_the_split_and_the_key_of_its_records(saved)
     assert datasets.splits(own) == plain
     assert datasets.splits(replace(own, limit=3))["test"] == plain["test"][:3]
     assert list(datasets.data_hashes(own)) == [own.data]
+
+
+@pytest.mark.slow
+@pytest.mark.corpus
+def test_the_notebook_says_when_the_untuned_encoder_wins(pair_file, bert_folder, tmp_path):
+    """The gold scores rise in a line with the untuned cosine, so no tuning can do better."""
+    lefts, rights, _ = zip(*read_pairs(pair_file, 0, 5), strict=True)
+    cosines = semattn.load(str(bert_folder), "cpu").similarity(lefts, rights)
+    golds = 5 * (cosines.astype(float) - cosines.min()) / np.ptp(cosines.astype(float))
+    pd.DataFrame({"left": lefts, "right": rights, "score": golds}).to_csv(pair_file, index=False)
+
+    given = {"paper": "transformer", "pairs": pair_file, "encoder": bert_folder, "epochs": 1}
+    execution.run(["11"], {name: str(value) for name, value in given.items()}, tmp_path / "out")
+    (done,) = (tmp_path / "out").rglob("11*.ipynb")
+    cells = json.loads(done.read_text())["cells"]
+    shown = json.dumps([cell.get("outputs") for cell in cells])
+    assert "on the same 20 test pairs" in shown and "against 1.000 untuned" in shown
+    assert "The untuned encoder wins" in shown and "fine-tuned model wins" not in shown
