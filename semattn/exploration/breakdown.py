@@ -91,7 +91,8 @@ def _are_codes(name: object, cells: pd.Series, numbers: pd.Series) -> bool:
         return True
     if cells.str.match(r"0\d").any():
         return True
-    if cells.str.fullmatch(r"\d+\.\d+").all() and cells.nunique() > numbers.nunique():
+    is_dotted = cells.str.fullmatch(r"\d+\.\d+")
+    if cells[is_dotted].nunique() > numbers[is_dotted].nunique():
         return True  # Such as the versions 1.1 and 1.10.
 
     # Salaries can have one length too, but they are round or seldom repeat.

@@ -21,6 +21,7 @@ def groups(values, period=None):
         ["01", "1"],
         ["1.1.10", "1.2.10"],
         [f"1.{n}" for n in range(1, 20)],
+        [*(f"1.{n}" for n in range(1, 20)), "2"],
         [f"{n:05}" for n in range(2100, 2120)],
         [str(n) for n in range(90210, 90230)] * 5,
         ["1234567890123456788", "1234567890123456789"],

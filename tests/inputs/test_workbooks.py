@@ -166,6 +166,13 @@ def test_so_do_those_in_a_date_format_of_japanese_excel(tmp_path):
     assert day_groups(tmp_path / "a.xlsx") == MONTHS
 
 
+def test_so_do_the_dates_of_an_ods_file(ods):
+    day = '<table:table-cell office:value-type="date" office:date-value="{}"/>'.format
+    days = "2024-03-01", "2024-03-31T23:00:00", "2024-04-02"
+    rows = [row(day(each), cell("it was late")) for each in days]
+    assert day_groups(ods(row(cell("day"), cell("comment")), *rows)) == {"2024-03": 2, "2024-04": 1}
+
+
 def test_numbers_with_no_date_format_go_into_bins(tmp_path):
     (tmp_path / "a.xlsx").write_bytes(answers_with_days("General"))
     assert next(iter(day_groups(tmp_path / "a.xlsx"))) == "45352 to 45367"
