@@ -14,10 +14,10 @@ from semattn.errors import SemattnError
 
 
 def _run(args: argparse.Namespace) -> None:
-    from semattn.notebook.execution import run
+    from semattn.notebook.sweeps import run
 
-    device = {"device": args.device} if args.device != "auto" else {}
-    run(args.notebooks, device | dict(args.parameters), args.out)
+    device = [("device", args.device)] if args.device != "auto" else []
+    run(args.notebooks, device + args.parameters, args.out)
 
 
 def _compare(args: argparse.Namespace) -> None:
@@ -140,7 +140,8 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
         "action": "append",
         "default": [],
         "metavar": ("NAME", "VALUE"),
-        "help": "set a parameter, such as seeds, only, or any field of the model",
+        "help": "set a parameter, such as seeds, only, or any field of the model; "
+        "give it several times to compare its values",
     },
     "--out": {"type": Path, "metavar": "DIR", "help": "the folder for the results"},
     "--column": {"metavar": "NAME", "help": "the column of texts (default: the obvious one)"},

@@ -32,7 +32,7 @@ def checked(name: str, value: Any, hint: Any, least: dict[str, int] = LEAST) -> 
         raise SemattnError(f"{name} must be at least {bound}, not {value!r}.")
     if kind is str and value.startswith("~") and name != "prompt":
         return str(user_path(value))
-    return value if hint == float | None else kind(value)  # Released keys hold those as typed.
+    return value if hint == float | None else kind(value)  # Stored keys hold those as typed.
 
 
 def options(hint: Any) -> tuple[Any, ...]:

@@ -5,9 +5,9 @@ that is added later must default to None, or every committed record would be orp
 """
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self, get_origin, get_type_hints
+from typing import Any, ClassVar, Literal, Self, get_type_hints
 
 from semattn import custom
 from semattn.errors import SemattnError
@@ -35,7 +35,8 @@ class Config:
     #: Raised when a change to the code changes a model's numbers, which retires its records.
     version: ClassVar[int] = 1
     #: The fields that may be given a user's own function or class.
-    open_fields: ClassVar[tuple[str, ...]] = ("loss",)
+    #: Each has the settings that only our version of that part obeys.
+    open_fields: ClassVar[dict[str, tuple[str, ...]]] = {"loss": ()}
 
     seed: int = 0
     epochs: int
@@ -66,8 +67,9 @@ class Config:
     transfer: str | None = None
 
     def __post_init__(self) -> None:
-        for name, hint in get_type_hints(type(self)).items():
-            value, choices = getattr(self, name), options(hint)
+        hints = get_type_hints(type(self))
+        for name, value in vars(self).items():
+            choices = options(hint := hints[name])
             if callable(value):
                 if name not in self.open_fields:
                     raise SemattnError(f"{name} of {type(self).__name__} cannot be {value!r}.")
@@ -75,8 +77,9 @@ class Config:
             elif choices and value not in choices:
                 if not (name in self.open_fields and custom.is_name(value)):
                     listed = ", ".join(map(str, choices))
+                    listed += ", or a definition of your own" * (name in self.open_fields)
                     raise SemattnError(f"{name} must be one of {listed}, not {value!r}.")
-            elif not choices and get_origin(hint) is not ClassVar:
+            elif not choices:
                 object.__setattr__(self, name, checked(name, value, hint))
             if hint is float and name.endswith("dropout") and not 0 <= value < 1:
                 raise SemattnError(f"{name} must be from 0 to below 1, not {value!r}.")
@@ -84,6 +87,35 @@ class Config:
             raise SemattnError("learning_rate must be above 0.")
         if not 0 < self.highest - self.lowest <= 100:
             raise SemattnError("highest must be above lowest, by 100 at most.")
+        self._check_own_parts()
+
+    def _check_own_parts(self) -> None:
+        """A setting that would be ignored is refused. A class obeys those that its code names."""
+        defaults = {each.name: each.default for each in fields(self)}
+        for part, name in self.own_parts.items():
+            source = custom.sources([name]).get(name)
+            for setting in self.open_fields[part] if source else ():
+                value = getattr(self, setting)
+                if value != defaults[setting] and not re.search(rf"\.{setting}\b", str(source)):
+                    raise SemattnError(
+                        f"{setting} = {value} would have no effect, because your {part} does not "
+                        f"read config.{setting}. Leave that setting out, or use it in your class."
+                    )
+        own = self.own_parts
+        if "head" in own and self.transfer:
+            raise SemattnError("transfer replaces the output layer, so it needs our head.")
+        no_attention = vars(self).get("pooling") in ("mean", "uniform")
+        if "attention" in own and (no_attention or vars(self).get("encoder") == "none"):
+            raise SemattnError("This model has no attention, so it cannot take yours.")
+        if "hop_penalty" in own and not self.penalty:
+            raise SemattnError("Your hop_penalty has no effect while its weight, penalty, is 0.")
+        if "squash" in own and self.is_cosine:
+            raise SemattnError("A cosine head splits its score by word, which needs our squash.")
+
+    @property
+    def own_parts(self) -> dict[str, str]:
+        """The fields that hold a user's own code, each with that code's name."""
+        return {n: vars(self)[n] for n in self.open_fields if custom.is_name(vars(self)[n])}
 
     @property
     def is_cosine(self) -> bool:
@@ -118,6 +150,22 @@ class Tai(Config):
 class La(Config):
     """La (2018). The defaults are the author's code at a constant learning rate, which is ours."""
 
+    open_fields: ClassVar = {
+        "loss": (),
+        "hop_penalty": (),
+        "encoder": (),
+        "attention": ("attention_units", "attention_dropout"),
+        "squash": ("hop_matrices", "hop_init", "squash_relu", "squash_bias"),
+        "head": (
+            "hidden",
+            "second_hidden",
+            "nonlinearity",
+            "difference",
+            "dropout",
+            "output_dropout",
+        ),
+    }
+
     epochs: int = 32
     batch_size: int = 50
     learning_rate: float = 0.0045
@@ -144,7 +192,13 @@ class La(Config):
     #: "uniform" keeps the hops, and gives every word the same weight. "mean" has one hop.
     #: "length" normalises the states, and moves their norms into the attention.
     pooling: Literal["attention", "mean", "uniform", "length"] = "attention"
+    #: These four take a class of your own, as `semattn.models.own_parts` describes.
+    encoder: Literal[None] = None
+    attention: Literal[None] = None
+    squash: Literal[None] = None
     head: Literal["pair", "cosine"] = "pair"
+    #: A function of your own, in place of `semattn.models.attention.penalty`.
+    hop_penalty: Literal[None] = None
     #: Give the right side weights of its own, initialised at random or copied from the left's.
     towers: Literal["independent", "copied"] | None = None
 
@@ -173,7 +227,13 @@ class La(Config):
 class Zhuang(Config):
     """Zhuang and Chang (2017). The defaults add our dropout and feature scaling to their model."""
 
-    open_fields = "loss", "encoder", "features"
+    open_fields: ClassVar = {
+        "loss": (),
+        "encoder": (),
+        "attention": ("attention_units",),
+        "head": ("hidden",),
+        "features": (),
+    }
 
     epochs: int = 15
     batch_size: int = 125
@@ -187,8 +247,10 @@ class Zhuang(Config):
     vectors: str = "word2vec"
     dimensions: int = 300  # D
     memory: int = 200  # H, the size of the hidden state in each direction
-    #: A name, or a class of your own. See `semattn.models.gru.OwnEncoder`.
+    #: These three take a class of your own, as `semattn.models.own_parts` describes.
     encoder: Literal["gru", "lstm", "none"] = "gru"
+    attention: Literal[None] = None
+    head: Literal[None] = None
     #: "takelab", "none", or a function of two texts that gives numbers.
     features: str = "takelab"
     # The paper leaves the rest unstated. They were chosen on the validation pairs.

@@ -11,7 +11,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
-from semattn.errors import SemattnError
 from semattn.models.batch import Batch, Ragged, layout, tensors
 from semattn.models.devices import without_tf32
 from semattn.models.layers import Dropout, Linear, padded_rows, product_dtype, tanh
@@ -220,22 +219,6 @@ class BiLSTM(Embedded):
             h = o.sigmoid() * c.tanh()
             states.append(h.transpose(0, 1))
         return torch.cat(states).view(-1, m).index_select(0, batch.cell).view(cells, 2 * m)
-
-
-class OwnEncoder(Embedded):
-    """A user's module, made as `kind(inputs, size)`. It is called with padded word vectors
-    [texts, longest, inputs] and their mask [texts, longest], and gives [texts, longest, size]."""
-
-    def __init__(self, kind: Any, table: Tensor, memory: int, word_dropout: float = 0.0) -> None:
-        super().__init__(table, word_dropout)
-        self.own, self.size = kind(table.shape[1], 2 * memory), 2 * memory
-
-    def forward(self, vectors: Tensor, batch: ChainBatch) -> Tensor:
-        words = batch.word.view(-1).index_select(0, batch.cell[::2]) // 2
-        states: Tensor = self.own(batch.pad(vectors.index_select(0, words)), batch.mask)
-        if states.shape != (wanted := (*batch.mask.shape, self.size)):
-            raise SemattnError(f"The encoder gave the shape {tuple(states.shape)}, not {wanted}.")
-        return states.flatten(0, 1).index_select(0, batch.slots)
 
 
 class NoEncoder(nn.Module):

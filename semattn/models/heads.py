@@ -111,21 +111,19 @@ class LaHead(nn.Module):
         return self.classes.forward(self.mlp(pair))
 
 
-class ZhuangHead(nn.Module):
-    """One tanh layer over both sentence vectors and the pair's features."""
+class ZhuangInputs(nn.Module):
+    """What Zhuang and Chang's head reads. Our tuned model adds dropout and scales the features."""
 
     symmetric = False
     centre: Tensor
     spread: Tensor  # The standard deviations over the feature scale. Saved models name it so.
 
-    def __init__(self, config: Zhuang, size: int, features: int) -> None:
+    def __init__(self, config: Zhuang, features: int) -> None:
         super().__init__()
         self.standardize, self.dropout = config.scaling == "standard", Dropout(config.dropout)
         self.scale = config.feature_gain or 1.0
         self.register_buffer("centre", torch.zeros(features))
         self.register_buffer("spread", torch.ones(features))
-        self.U = Linear(2 * size + features, config.hidden)
-        self.classes = Classes(config.hidden, config.lowest, config.highest)
 
     def fit_scaling(self, features: np.ndarray) -> None:
         """Take each feature's mean and standard deviation from the training pairs."""
@@ -134,11 +132,22 @@ class ZhuangHead(nn.Module):
             self.centre.copy_(torch.from_numpy(features.mean(axis=0)))
             self.spread.copy_(torch.from_numpy(np.where(std > 1e-6, std, 1) / self.scale))
 
+    def inputs(self, left: Tensor, right: Tensor, features: Tensor | None) -> list[Tensor]:
+        scaled = left[:, :0] if features is None else (features - self.centre) / self.spread
+        return [self.dropout(left), self.dropout(right), scaled]
+
+
+class ZhuangHead(ZhuangInputs):
+    """One tanh layer over both sentence vectors and the pair's features."""
+
+    def __init__(self, config: Zhuang, size: int, features: int) -> None:
+        super().__init__(config, features)
+        self.U = Linear(2 * size + features, config.hidden)
+        self.classes = Classes(config.hidden, config.lowest, config.highest)
+
     def forward(self, left: Tensor, right: Tensor, features: Tensor | None) -> Prediction:
-        parts = [self.dropout(left), self.dropout(right)]
-        if features is not None:
-            parts.append((features - self.centre) / self.spread)
-        return self.classes.forward(self.U(torch.cat(parts, dim=-1)).tanh())
+        pair = torch.cat(self.inputs(left, right, features), dim=-1)
+        return self.classes.forward(self.U(pair).tanh())
 
 
 class CosineHead(nn.Module):

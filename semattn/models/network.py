@@ -2,18 +2,24 @@
 
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from semattn import custom
 from semattn.models.attention import Attention, Uniform, by_length, pool
 from semattn.models.batch import Batch
 from semattn.models.config import La, Tai, Vocabulary, Zhuang
-from semattn.models.gru import BiGRU, BiLSTM, NoEncoder, OwnEncoder
+from semattn.models.gru import BiGRU, BiLSTM, NoEncoder
 from semattn.models.heads import CosineHead, LaHead, Prediction, Squash, TaiHead, ZhuangHead
+from semattn.models.own_parts import (
+    OwnAttention,
+    OwnCell,
+    OwnEncoder,
+    OwnLaHead,
+    OwnSquash,
+    OwnZhuangHead,
+)
 from semattn.models.readers import Reader
 from semattn.models.tree import TreeLSTM
 
@@ -129,24 +135,42 @@ def la_network(config: La, inputs: int) -> Network:
         left = la_network(shared, inputs)
         right = deepcopy(left) if config.towers == "copied" else la_network(shared, inputs)
         return TwoTowers(left, right)
-    encoder = TreeLSTM(inputs, config.memory)
-    hops = 1 if config.pooling == "mean" else config.hops
-    attention: nn.Module = Uniform(hops=hops)
-    if config.pooling != "mean":  # The control draws these too, so its other weights are the same.
-        learned = Attention(config.memory, config.attention_units, hops, config.attention_dropout)
-        for weight in learned.parameters():
-            nn.init.uniform_(weight, -0.1, 0.1)
-        attention = attention if config.pooling == "uniform" else learned
-    head = LaHead(config) if config.head == "pair" else CosineHead(config.lowest, config.highest)
-    return Network(encoder, attention, head, Squash(config, hops))
+    size, hops = config.memory, 1 if config.pooling == "mean" else config.hops
+    encoder = OwnCell(config.encoder, inputs, size) if config.encoder else TreeLSTM(inputs, size)
+    attention = OwnAttention(config, size, hops) if config.attention else _la_attention(config)
+    head: nn.Module
+    if config.head == "pair":
+        head = LaHead(config)
+    elif config.head == "cosine":
+        head = CosineHead(config.lowest, config.highest)
+    else:
+        head = OwnLaHead(config, config.sentence_size)
+    squash = OwnSquash(config, size) if config.squash else Squash(config, hops)
+    return Network(encoder, attention, head, squash)
+
+
+def _la_attention(config: La) -> nn.Module:
+    if config.pooling == "mean":
+        return Uniform()
+    learned = Attention(
+        config.memory, config.attention_units, config.hops, config.attention_dropout
+    )
+    for weight in learned.parameters():
+        nn.init.uniform_(weight, -0.1, 0.1)
+    # The control has drawn these weights too, so that its other weights are the same.
+    return Uniform(hops=config.hops) if config.pooling == "uniform" else learned
 
 
 def zhuang_network(config: Zhuang, table: Tensor, features: int) -> Network:
+    head = OwnZhuangHead if config.head else ZhuangHead
     if config.encoder == "none":
-        return Network(NoEncoder(), Uniform(), ZhuangHead(config, 0, features))
-    kind = custom.find(config.encoder, {"gru": BiGRU, "lstm": BiLSTM}, "encoder")
-    make = kind if kind in (BiGRU, BiLSTM) else partial(OwnEncoder, kind)
-    encoder, size = make(table, config.memory, config.word_dropout), 2 * config.memory
-    attention: nn.Module = Attention(size, config.attention_units, hops=1)
-    attention = Uniform() if config.pooling == "mean" else attention
-    return Network(encoder, attention, ZhuangHead(config, size, features))
+        return Network(NoEncoder(), Uniform(), head(config, 0, features))
+    kind, size = {"gru": BiGRU, "lstm": BiLSTM}.get(config.encoder), 2 * config.memory
+    encoder = kind(table, config.memory, config.word_dropout) if kind else OwnEncoder(config, table)
+    attention: nn.Module
+    if config.attention:
+        attention = OwnAttention(config, size, hops=1)
+    else:
+        attention = Attention(size, config.attention_units, hops=1)
+        attention = Uniform() if config.pooling == "mean" else attention
+    return Network(encoder, attention, head(config, size, features))

@@ -24,8 +24,7 @@ from semattn.study.results import LOGS
 
 __all__ = ["Claim", "Estimate", "begin", "progress", "say", "source", "step"]
 
-#: These say where the work is done, and change no file.
-_PLACES = "out", "jobs", "scheduler"
+_OF_THE_LAB = "device", "rerun", "jobs", "scheduler", "trust_code"
 #: These fields go to every kind of model in a notebook, as do those that it declares.
 _SHARED = "epochs", "limit", "seed", "data", "lowest", "highest"
 
@@ -63,7 +62,7 @@ def begin(name: str, namespace: dict[str, Any], *kinds: type[Config]) -> tuple[L
     namespace.update({key: value for key, value in values.items() if key in given})
 
     out = Path(values["out"]).expanduser().resolve()
-    for key in (key for key in changed if key not in _PLACES and out == STUDY):
+    for key in (key for key in changed if key not in parameters.PLACES and out == STUDY):
         raise SemattnError(
             f"With {key} = {changed[key]}, this run would overwrite the committed results in "
             f"{out}. Choose another output folder."
@@ -77,7 +76,7 @@ def begin(name: str, namespace: dict[str, Any], *kinds: type[Config]) -> tuple[L
     only = {*(values["only"] or "").replace(",", " ").split()}
     skipping.skip(skipping.unneeded(only, file, bool(own_file)) if only else set())
 
-    options = {k: values[k] for k in ("device", "rerun", "jobs", "scheduler") if k in values}
+    options = {key: values[key] for key in _OF_THE_LAB if key in values}
     lab = Lab(out / "data" / "results", log=out / LOGS / f"{name}.json", **options)
     lab.limited, lab.position = changed.get("limit") is not None, kernel.position
     named = _apply(lab, changed, kinds, shared={*_SHARED, *ours})
@@ -97,6 +96,6 @@ def _apply(
         for kind in having if key in shared else having[:1]:
             lab.changes.setdefault(kind, {})[key] = parameters.absolute(value)
         owner = f"{having[0].__name__}'s " if having[1:] and key not in shared else ""
-        if key not in (*_PLACES, *parameters.UNIVERSAL):
+        if key not in (*parameters.PLACES, *parameters.UNIVERSAL):
             named[key] = f"{owner}{key} = {getattr(value, '__name__', value)}"
     return named

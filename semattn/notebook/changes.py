@@ -17,18 +17,25 @@ class Changes:
     skippable: set[str]
 
     def sentence(self, names: Collection[str]) -> str:
-        said = [words for name, words in self.named.items() if name in names]
+        every = self.named | self.lab.edits
+        said = dict.fromkeys(words for name, words in every.items() if name in names)
         return f"Run with {', '.join(said)}." if said else ""
 
+    def modify_the_model(self) -> bool:
+        """Whether the current cell's models are no longer the papers'. A model with an edited part
+        does not count, since it stands beside ours under a name of its own."""
+        return bool(self.reached()[1] - {"seed", "limit", *self.lab.edits})
+
     def reached(self) -> tuple[set[str], set[str]]:
-        """All that reached it, and those of them that are fields of a model. A parameter counts if
+        """All that reached it, and those of them that belong to a model. A parameter counts if
         a cell that this one depends on reads it, or asked the lab about a config that has it."""
-        if not (self.named and (run := kernel.history())):
-            return {*self.named}, set().union(*self.lab.reached.values())
+        every = {*self.named, *self.lab.edits}
+        if not (every and (run := kernel.history())):
+            return every, set().union(*self.lab.reached.values())
         places = skipping.needed(run, [len(run) - 1], self.skippable)
         read = {name for place in places for name in cells.flow(run[place])[0]}
         values = [self.namespace.get(name) for name in cells.flow(run[-1])[0]]
         # A cell may use only part of a grid, so the lab's own list answers for those.
         fields = self.lab.changed_in([value for value in values if not isinstance(value, dict)])
         fields = fields.union(*(self.lab.reached.get(place, ()) for place in places))
-        return (read | fields | {"device", "rerun"}) & {*self.named}, fields
+        return (read | fields | {"device", "rerun"}) & every, fields

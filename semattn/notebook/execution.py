@@ -25,7 +25,7 @@ from semattn.study.parallel import spread
 from semattn.study.store import STARTED
 
 
-def _taken(path: Path, given: dict[str, str]) -> tuple[dict[str, Any], set[str]]:
+def _taken(path: Path, given: dict[str, Any]) -> tuple[dict[str, Any], set[str]]:
     """Those of the given parameters that a notebook takes, and all the names that it would."""
     code, kinds = cells.read(path), kinds_by_name()
     owners = parameters.owners([kinds[n] for n in cells.given_to_begin(code) if n in kinds])
@@ -41,10 +41,9 @@ def _taken(path: Path, given: dict[str, str]) -> tuple[dict[str, Any], set[str]]
     return found, {*own, *owners}
 
 
-def plan(names: Sequence[str], given: dict[str, str]) -> dict[Path, dict[str, Any]]:
+def plan(names: Sequence[str], given: dict[str, Any]) -> dict[Path, dict[str, Any]]:
     """Each notebook to run, with the given parameters that it takes. Nothing is run yet."""
-    paths = [parameters.notebook_path(name) for name in names]
-    paths = paths or sorted(parameters.NOTEBOOKS.glob("[0-9]*.ipynb"), key=_overview_last)
+    paths = paths_of(names)
     each = dict.fromkeys(paths, given)
     if wanted := set(given.get("only", "").replace(",", " ").split()):
         made = {
@@ -64,11 +63,17 @@ def plan(names: Sequence[str], given: dict[str, str]) -> dict[Path, dict[str, An
     return {path: values for path, (values, _) in taken.items()}
 
 
+def paths_of(names: Sequence[str]) -> list[Path]:
+    """With no names, all of our notebooks."""
+    paths = [parameters.notebook_path(name) for name in names]
+    return paths or sorted(parameters.NOTEBOOKS.glob("[0-9]*.ipynb"), key=_overview_last)
+
+
 def _overview_last(path: Path) -> tuple[bool, str]:
     return path.name.startswith("00"), path.name
 
 
-def run(names: Sequence[str], given: dict[str, str], out: Path) -> None:
+def run(names: Sequence[str], given: dict[str, Any], out: Path) -> None:
     out = Path(given.get("out", out)).expanduser().resolve()
     notebooks = plan(names, {name: value for name, value in given.items() if name != "out"})
     check_writable(out)
@@ -91,7 +96,6 @@ def run(names: Sequence[str], given: dict[str, str], out: Path) -> None:
     if out == STUDY and (readme := STUDY / "README.md").is_file():
         text = readme.read_text(encoding="utf-8")
         write_text(readme, ledger.with_headline(text, ledger.read(out)))
-    print(f"The figures and tables are in {out / 'figures'}", file=sys.stderr)
 
 
 def _execute_into(

@@ -17,6 +17,8 @@ from semattn.progress import warn
 NOTEBOOKS = STUDY / "notebooks"
 #: Every notebook takes these, whether or not it declares them.
 UNIVERSAL = {"out": "semattn-out"} | dict.fromkeys(["only", "width", "font", "font_size"])
+#: These say where and how the work is done, and change no result.
+PLACES = "out", "jobs", "scheduler", "trust_code"
 #: The types of the parameters whose default is None, where that is not text.
 OPTIONAL: dict[str, type] = dict.fromkeys(["seeds", "epochs", "limit", "clusters"], int)
 OPTIONAL |= {"width": float, "font_size": float}
@@ -44,12 +46,21 @@ def defaults(notebook: Path) -> dict[str, Any]:
 
 
 def owners(kinds: Sequence[type[Config]]) -> dict[str, type[Config]]:
-    """Each field of some kinds of config, with the first kind that has it."""
-    return {field.name: kind for kind in reversed(kinds) for field in fields(kind)}
+    """Each field of some kinds of config, with the first kind that has it. One that takes only
+    a user's own class is no parameter."""
+    return {
+        field.name: kind
+        for kind in reversed(kinds)
+        for field in fields(kind)
+        if validation.options(field.type) != (None,)
+    }
 
 
 def convert(name: str, value: Any, default: Any) -> Any:
     """A value in its default's type. Text is read as it would be meant on a command line."""
+    if default == [] and value is not default:  # A list of texts, which may hold commas.
+        items = value if isinstance(value, list | tuple) else [value] * (value is not None)
+        return [_parsed(name, item, str) for item in items]
     if isinstance(default, list) and value is not default:
         items = value if isinstance(value, list | tuple) else str(value).strip("[]").split(",")
         return [_parsed(name, item, float) for item in items]

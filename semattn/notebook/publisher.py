@@ -18,18 +18,9 @@ from semattn.show import latex, plot_data, style, tables
 from semattn.show.outputs import Shown, picture
 from semattn.study import ledger
 from semattn.study.lab import Lab
+from semattn.study.results import modified
 
 PAPERS = {"la": "La", "zhuang": "Zhuang and Chang", "own": ""}
-
-
-def _modified(value: Any) -> Any:
-    """Text, or nested lists of it, that no longer names a paper's variant."""
-    if isinstance(value, list | tuple):
-        return [_modified(item) for item in value]
-    if not isinstance(value, str):
-        return value
-    value = re.sub(r"\b[Aa]s released", "modified from the released code", value)
-    return re.sub(r"\b[Aa]s written", "modified from the text", value)
 
 
 @dataclass
@@ -51,7 +42,7 @@ class Publisher:
     @property
     def _is_modified(self) -> bool:
         """Whether a changed setting makes the current cell's model ours, and not a paper's."""
-        return bool(self.changes and self.changes.reached()[1] - {"seed", "limit"})
+        return bool(self.changes and self.changes.modify_the_model())
 
     def _is_written(self, name: str) -> bool:
         if self.only and name not in self.only:
@@ -78,7 +69,7 @@ class Publisher:
             return self._figure(figure, name, caption)
         table = tables.tabulate(item, caption, digits)
         if self._is_modified:
-            table = tables.Table(*_modified(astuple(table)))
+            table = tables.Table(*modified(astuple(table)))
         return self._table(table, name, tables.as_csv(tables.COLUMNS, table.entries, self.stamp))
 
     def _table(self, table: tables.Table, name: str | None, csv: str) -> Shown:
@@ -92,7 +83,7 @@ class Publisher:
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close(figure)  # Or the notebook would show it twice.
         if self._is_modified:
-            caption = f"{_modified(caption)} Its models are modified from the papers'."
+            caption = f"{modified(caption)} Its models are modified from the papers'."
         caption = f"{caption} {self.stamp}".strip()
         note = style.add_note(figure, caption) if caption else None
         png = style.render(figure)
@@ -117,7 +108,7 @@ class Publisher:
         groups = zip(PAPERS.values(), (la, zhuang, own), strict=True)
         rows = [claim.row(paper, limited) for paper, claims in groups for claim in claims]
         if self._is_modified:
-            rows = [row | {"reading": _modified(row["reading"])} for row in rows]
+            rows = [row | {"reading": modified(row["reading"])} for row in rows]
         ledger.write(self.out, self.notebook, self.stamp, rows)
         return self(ledger.table(pd.DataFrame(rows).rename(columns={"claim": "text"})))
 

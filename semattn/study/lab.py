@@ -13,16 +13,16 @@ import numpy as np
 import pandas as pd
 
 from semattn import bootstrap, custom
-from semattn.errors import SemattnError
+from semattn.errors import SemattnError, check_choice
 from semattn.estimates import Estimate
 from semattn.files import write_text
 from semattn.inference import Model
 from semattn.models.config import Config
-from semattn.study import results
+from semattn.study import page_parts, results
 from semattn.study.datasets import splits
-from semattn.study.recorded_runs import run, trained
+from semattn.study.recorded_runs import run, trained, try_out
 from semattn.study.records import Json, Step, configs_in, plain
-from semattn.study.store import Store
+from semattn.study.store import COMMITTED, Store
 from semattn.text.corpora import TRACKS, Pair
 
 type Grid = Mapping[Any, Config]
@@ -36,20 +36,24 @@ class Lab(Store):
     changes: dict[type[Config], dict[str, Any]] = field(default_factory=dict)
     #: Where to list the runs that were asked for, which `semattn.results` reads.
     log: Path | None = None
-    used: dict[str, str] = field(default_factory=dict)
+    used: dict[str, str | Json] = field(default_factory=dict)
     adjusted: bool = False
     #: Whether any run had a `limit`, which bars a verdict.
     limited: bool = False
     #: Gives the place of a notebook's current cell. `reached` has the changed fields used at each.
     position: Callable[[], int] = int
     reached: dict[int, set[str]] = field(default_factory=dict)
+    #: The name of each part that a reader has edited on a page, with its words in a caption.
+    edits: dict[str, str] = field(default_factory=dict)
 
     def changed_in(self, values: object) -> set[str]:
-        """The changed fields that any config among these has. Trials scale `epochs`, so it counts
-        whatever its value."""
-        return {
+        """The changed fields and edited parts that any config among these has. Trials scale
+        `epochs`, so it counts whatever its value."""
+        configs = list(configs_in(values))
+        parts = {name for config in configs for name in config.own_parts.values()}
+        return (parts & self.edits.keys()) | {
             name
-            for config in configs_in(values)
+            for config in configs
             for kind, changes in self.changes.items()
             if isinstance(config, kind)
             for name in changes
@@ -57,7 +61,7 @@ class Lab(Store):
         }
 
     def find(self, step: Step, settings: Json) -> Json | None:
-        if self.changes:
+        if self.changes or self.edits:
             self.reached.setdefault(self.position(), set()).update(self.changed_in(settings))
         return super().find(step, settings)
 
@@ -69,20 +73,53 @@ class Lab(Store):
         self.limited |= config.limit is not None
         return config
 
+    def edited[C: Config](self, config: C, **parts: Callable[..., Any]) -> C:
+        """The config with those of a page's classes and functions that a reader has edited."""
+        asked = {
+            name for kind in self.changes if isinstance(config, kind) for name in self.changes[kind]
+        }
+        own: dict[str, Any] = {}
+        for part, definition in parts.items():
+            check_choice("part", part, config.open_fields)
+            stand_in = page_parts.STAND_INS.get(page_parts.hash_of(definition), definition)
+            if stand_in is definition and part in asked:
+                raise SemattnError(
+                    f"The parameter {part} and your edited {part} cannot both apply."
+                )
+            if stand_in != getattr(config, part) and part not in asked:
+                own[part] = definition
+        if own and self.folder == COMMITTED:
+            raise SemattnError(
+                f"With your edited {', '.join(own)}, this run would overwrite the committed "
+                "results. Choose another output folder."
+            )
+        found = replace(config, **own)
+        self.edits |= {getattr(found, part): f"the edited {part}" for part in own}
+        return found
+
     def _runs(self, grid: Grid, seeds: int) -> list[tuple[Any, Config, Json]]:
         if any(self.changes.values()) and not self.adjusted:
             raise SemattnError("The parameters reach no model. Pass it through lab.adjust first.")
         if not isinstance(grid, Mapping) or not all(isinstance(c, Config) for c in grid.values()):
             raise SemattnError('A grid is a dict of configs by name, such as {"La": La()}.')
         asked = [(name, c) for name, config in grid.items() for c in config.with_seeds(seeds)]
+        for config in grid.values():
+            if config.own_parts and not self.find(run, {"config": config}):
+                try_out(config, self.device)
         found = self.results(run, [{"config": config} for _, config in asked])
         self.limited |= any(config.limit is not None for config in grid.values())
         for name, config in asked:
             label = ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
-            self.used.setdefault(run.key({"config": config}), label)
+            self.used.setdefault(run.key({"config": config}), self._log_entry(label, config))
         if self.log:
             write_text(self.log, json.dumps(self.used, indent=1, ensure_ascii=False) + "\n")
         return [(*each, result) for each, result in zip(asked, found, strict=True)]
+
+    def _log_entry(self, label: str, config: Config) -> str | Json:
+        """A run's name. A changed model's also says what was changed, and names no variant."""
+        changed = sorted(self.changed_in(config) - {"seed", "limit"})
+        words = [self.edits.get(name) or f"{name} = {getattr(config, name)}" for name in changed]
+        return {"name": results.modified(label), "modified": ", ".join(words)} if words else label
 
     def _frame(self, grid: Grid, seeds: int, by: Sequence[str], rows: Any) -> pd.DataFrame:
         frame = pd.DataFrame(

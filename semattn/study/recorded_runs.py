@@ -85,7 +85,7 @@ def trained(lab: Store, config: Config | str) -> Model:
     trained again, and its new record takes the old one's place in this lab's folder.
     """
     if isinstance(config, str):
-        return load(config, lab.device)
+        return load(config, lab.device, lab.trust_code)
     settings = {"config": config}
     with lock(run.key(settings)):
         if not (place := _weights_of(config, lab.record(run, settings))):
@@ -104,6 +104,12 @@ def start(config: Config, device: str) -> tuple[Model, "Trainer"]:
 
     parts, trainer = fitting.start(config, splits(config), device)
     return Model(config, parts), trainer
+
+
+def try_out(config: Config, device: str) -> None:
+    from semattn.training import fitting
+
+    fitting.try_out(config, splits(config), device)
 
 
 def similarities(model: Model, pairs: Sequence[Pair]) -> np.ndarray:

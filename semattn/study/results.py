@@ -1,8 +1,10 @@
 """Run records as rows of a table."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,32 +47,42 @@ def epoch_rows(result: Json) -> list[Json]:
     return [{"epoch": n} | _with_nan(point) for n, point in enumerate(result["curve"], 1)]
 
 
-def logged(log: Path, own: Path) -> Iterator[tuple[str, str, Json]]:
-    """The key, name and record of each run that a notebook used. `own` is its lab's folder."""
-    for key, name in json.loads(log.read_text(encoding="utf-8")).items():
+def modified(value: Any) -> Any:
+    """Text, or nested lists of it, that no longer names a paper's variant."""
+    if isinstance(value, list | tuple):
+        return [modified(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    value = re.sub(r"\b[Aa]s released", "modified from the released code", value)
+    return re.sub(r"\b[Aa]s written", "modified from the text", value)
+
+
+def logged(log: Path, own: Path) -> Iterator[tuple[str, Json, Json]]:
+    """Each run that a notebook used: its key, its `name` and what was `modified`, and its record.
+    `own` is the folder of that notebook's lab."""
+    for key, entry in json.loads(log.read_text(encoding="utf-8")).items():
         places = (folder / f"{key}.json" for folder in (own, COMMITTED))
         if record := next(filter(None, (records.read(path, {}) for path in places)), None):
-            yield key, name, record
+            yield key, {"name": entry, "modified": ""} if isinstance(entry, str) else entry, record
 
 
 def results(*folders: str | Path) -> pd.DataFrame:
     """The runs that were used or trained in some output folders, with a row for each split."""
     rows = []
     for folder in folders or ["semattn-out"]:
-        out = user_path(folder)
+        out, found = user_path(folder), dict[str, tuple[Json, Json]]()
         own = out / "data" / "results"
-        found = {
-            f"run/{path.stem}": ("", record)
-            for path in sorted(own.glob("run/*.json"))
-            if (record := records.read(path, {}))
-        }
-        for log in sorted((out / LOGS).glob("*.json"), reverse=True):
-            found |= {key: (name, record) for key, name, record in logged(log, own)}
+        for log in sorted((out / LOGS).glob("*.json")):
+            for key, about, record in logged(log, own):
+                found.setdefault(key, (about, record))
+        for path in sorted(own.glob("run/*.json")):
+            if unlisted := records.read(path, {}):
+                found.setdefault(f"run/{path.stem}", ({"name": "", "modified": ""}, unlisted))
         if not found:
             raise SemattnError(f"{out} holds no runs. Name the output folder of semattn run.")
-        for key, (name, record) in found.items():
+        for key, (about, record) in found.items():
             config = {k: v for k, v in record["config"]["config"].items() if k != "version"}
-            head = {"folder": str(folder), "name": name, "kind": config.pop("kind")}
+            head = {"folder": str(folder), **about, "kind": config.pop("kind")}
             tail = config | {"device": record["device"], "seconds": record["seconds"], "key": key}
             rows += [head | row | tail for row in score_rows(record["result"])]
     return pd.DataFrame(rows)

@@ -32,6 +32,8 @@ class Store:
     #: How many processes share a sweep, or the address of a Dask scheduler to send it to.
     jobs: int = 1
     scheduler: str | None = None
+    #: Whether a saved model may run the code of its own parts.
+    trust_code: bool = False
     #: When the work began. `semattn run` gives all its notebooks one time, so they share a rerun.
     opened: float = field(default_factory=lambda: float(os.getenv(STARTED) or time.time()))
 

@@ -23,7 +23,7 @@ def kind_name(config: Config) -> str:
             if added := vars(config).keys() - vars(kind()).keys():
                 raise SemattnError(
                     f"No model would use {', '.join(sorted(added))} of {type(config).__name__}. "
-                    "For an encoder of your own, give its class as Zhuang(encoder=...)."
+                    "For a part of your own, give its class, as in La(attention=...)."
                 )
             return kind.__name__
     raise SemattnError(

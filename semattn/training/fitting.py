@@ -49,6 +49,13 @@ def start(config: Config, data: Splits, device: str) -> tuple[Parts, Trainer]:
     return parts, Trainer(parts.network, config, train, dev)
 
 
+def try_out(config: Config, data: Splits, device: str) -> None:
+    """One update on a few pairs, so that a fault in a user's own part shows before long work."""
+    few = data["train"][:20]
+    _, trainer = start(config, {"train": few, "dev": few}, device)
+    trainer.step(np.arange(len(few)))
+
+
 def fit(
     config: Config, data: Splits, device: str, saved: Path, transferred: Weights | None = None
 ) -> tuple[Parts, Trainer]:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from semattn import custom
-from semattn.errors import Diverged
+from semattn.errors import Diverged, SemattnError
 from semattn.models.attention import penalty
 from semattn.models.batch import tensors
 from semattn.models.config import Config
@@ -18,7 +18,7 @@ from semattn.models.layers import mixed_precision
 from semattn.models.network import Network
 from semattn.models.predict import Pairs, predict
 from semattn.models.schedules import linked, rate_factor
-from semattn.training.losses import LOSSES
+from semattn.training.losses import LOSSES, leaves_scale_free
 from semattn.training.metrics import agreement
 
 #: The devices on which each optimiser has a fused kernel.
@@ -51,6 +51,8 @@ class Trainer:
     def __post_init__(self) -> None:
         self.mixed = precision(self.network.device) == "bfloat16"
         self.loss = custom.find(self.config.loss, LOSSES, "loss")
+        own = self.config.own_parts.get("hop_penalty")
+        self.penalty = custom.find(own, {}, "hop_penalty") if own else penalty
         self.optimizer = make_optimizer(self.network, self.config)
 
     def step(self, rows: np.ndarray) -> Tensor:
@@ -67,8 +69,13 @@ class Trainer:
             if places is not None:
                 vectors = vectors.index_select(0, *tensors(device, places))
             prediction = self.network.head(*vectors.chunk(2), extra)
-        loss: Tensor = self.loss(prediction, gold, config.lowest)
-        total = loss + config.penalty * penalty(A).mean() if config.penalty else loss
+        loss = self.loss(prediction, gold, config.lowest)
+        if not (isinstance(loss, Tensor) and loss.ndim == 0 and loss.requires_grad):
+            raise SemattnError(
+                f"Your loss, {self.loss.__name__}, must give a tensor of the shape [], which is "
+                "one number for the whole batch, computed from the prediction."
+            )
+        total = loss + config.penalty * self.penalty(A).mean() if config.penalty else loss
         self.optimizer.zero_grad()
         total.backward()
         self.optimizer.step()
@@ -122,8 +129,7 @@ class Trainer:
         self.fix_scale()
 
     def fix_scale(self) -> None:
-        """The Pearson loss and CoSENT leave the scale of the scores free."""
-        if self.config.loss in ("pcc", "cosent") or getattr(self.config, "anchored", None):
+        if leaves_scale_free(self.config) or getattr(self.config, "anchored", None):
             with training_mode(self.network.device):
                 calibrate(self.network, self.dev, self.config)
 

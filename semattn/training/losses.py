@@ -5,7 +5,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from semattn import custom
 from semattn.errors import SemattnError
+from semattn.models.config import Config
 from semattn.models.heads import Prediction
 
 
@@ -51,9 +53,7 @@ def cosent(prediction: Prediction, gold: Tensor, lowest: int) -> Tensor:
 
 def _log_p(prediction: Prediction) -> Tensor:
     if prediction.log_p is None:
-        raise SemattnError(
-            "A cosine head has no classes. Train it with the loss mse, pcc or cosent."
-        )
+        raise SemattnError("This head has no classes. Train it with the loss mse, pcc or cosent.")
     return prediction.log_p
 
 
@@ -65,3 +65,18 @@ LOSSES: dict[str, Callable[[Prediction, Tensor, int], Tensor]] = {
     "kld_slip": kld_slip,
     "cosent": cosent,
 }
+
+
+def leaves_scale_free(config: Config) -> bool:
+    """Whether the loss ignores a shift of all scores, so that they need calibrating afterwards.
+    A user's own loss is tried on some predictions, and on the same ones moved up by one class."""
+    if config.loss in LOSSES:
+        return config.loss in ("pcc", "cosent")
+    loss, classes = custom.find(config.loss, {}, "loss"), config.highest - config.lowest + 1
+    random = torch.Generator().manual_seed(0)
+    log_p = torch.randn(config.batch_size, classes, generator=random).log_softmax(dim=1)
+    score = config.lowest + log_p.exp() @ torch.arange(float(classes))
+    gold = config.lowest + (classes - 1) * torch.rand(config.batch_size, generator=random)
+    before = loss(Prediction(score, log_p), gold, config.lowest)
+    after = loss(Prediction(score + 1, log_p.roll(1, dims=1)), gold, config.lowest)
+    return bool(torch.isclose(before, after, atol=1e-5))

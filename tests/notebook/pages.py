@@ -23,3 +23,12 @@ def page(notebook, old="", new=""):
     )
     exec(compile(text, name, "exec"), namespace := {"__name__": "__main__"})
     return SimpleNamespace(**namespace)
+
+
+def la_parts(page):
+    classes = {"encoder": page.TreeCell, "attention": page.SelfAttention, "squash": page.Squash}
+    return classes | {"head": page.Head, "loss": page.kl_loss, "hop_penalty": page.hop_penalty}
+
+
+def zhuang_parts(page):
+    return {"encoder": page.Encoder, "attention": page.Attention, "head": page.Head}

@@ -7,7 +7,6 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import nbformat
 import pytest
 from papermill import execute_notebook
 
@@ -16,32 +15,6 @@ from semattn.cli import main
 from semattn.files import STUDY
 from semattn.models.config import La
 from semattn.notebook import cells, execution, parameters, skipping
-
-BEGIN = """import pandas as pd
-from semattn.models.config import La
-from semattn.notebook import begin
-lab, show = begin("mine", globals(), La)"""
-
-
-@pytest.fixture
-def write(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def notebook(*code, declared=""):
-        made = [
-            nbformat.v4.new_code_cell(cell)
-            for cell in (f'out = "semattn-out"\n{declared}', BEGIN, *code)
-        ]
-        made[0].metadata.tags = ["parameters"]
-        for cell in (cell for cell in made if cell.source.endswith("# skippable")):
-            cell.metadata.tags = ["skippable"]
-        kernel = {"name": "python3", "language": "python", "display_name": "Python"}
-        nbformat.write(
-            nbformat.v4.new_notebook(cells=made, metadata={"kernelspec": kernel}), "mine.ipynb"
-        )
-        return "mine.ipynb"
-
-    return notebook
 
 
 def papermill(path, *options):
@@ -226,3 +199,25 @@ def test_header_none_is_a_value_and_not_the_lack_of_one():
     assert parameters.convert("header", "none", None) == "none"
     assert parameters.convert_field("header", "none", La) == "none"
     assert parameters.convert("sheet", "none", None) is None
+
+
+@pytest.mark.corpus
+@pytest.mark.parametrize(
+    ("notebook", "table", "old", "new"),
+    [
+        ("02", "la_results", "self.dropout(H)).tanh()", "self.dropout(H)).relu()"),
+        ("05", "zhuang_table4", "self.W(x).tanh()", "self.W(x).relu()"),
+    ],
+)
+def test_an_edit_on_the_page_reaches_the_main_table(tmp_path, notebook, table, old, new):
+    ours, paper = parameters.notebook_path(notebook), table.split("_")[0]
+    (copy := tmp_path / ours.name).write_text(ours.read_text().replace(old, new))
+    wanted = [table, f"{paper}_edited", f"{paper}_edited_attention"]
+    given = {"only": ",".join(wanted), "seeds": "1", "epochs": "1", "limit": "20", "memory": "16"}
+    execution.run([str(copy)], given, tmp_path / "out")
+    written = (tmp_path / f"out/figures/{table}.tex").read_text()
+    assert "odified" in written and "the edited attention" in written
+    assert (tmp_path / f"out/figures/{paper}_edited_attention.png").exists()
+    runs = semattn.results(tmp_path / "out")
+    assert (runs.attention.notna() == runs.modified.str.contains("edited attention")).all()
+    assert runs.attention.notna().any() and runs.attention.isna().any()

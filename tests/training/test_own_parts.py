@@ -1,4 +1,4 @@
-"""A researcher's own loss and encoder."""
+"""A researcher's own losses, encoders, attention and heads."""
 
 import json
 import subprocess
@@ -13,6 +13,8 @@ import semattn
 from semattn.models.config import Zhuang
 from semattn.study.lab import Lab
 from semattn.study.recorded_runs import run
+from semattn.training import loop
+from tests.notebook.pages import la_parts, page, zhuang_parts
 
 SOURCE = """
 from torch import nn
@@ -58,7 +60,7 @@ def test_the_key_covers_the_code_and_its_constants_but_no_comment(own):
 def test_jobs_and_dask_train_the_users_own_code(own, lab, small, tmp_path):
     from distributed import LocalCluster
 
-    grid = {"own": own()}
+    grid = {"own": own(), "La": replace(small["la"], penalty=0.1, **la_parts(page("02")))}
     here, gru = lab.train(grid, 2), lab.train({"gru": small["zhuang"]})
     assert here.parameters[0] < gru.parameters[0]
     assert Lab(tmp_path / "jobs", "cpu", jobs=2).train(grid, 2).equals(here)
@@ -102,3 +104,58 @@ def test_a_setting_that_no_model_would_use_is_refused(lab, small):
         lab.train({"": Wider(**vars(small["zhuang"]))})
     with pytest.raises(semattn.SemattnError, match="encoder must be one of"):
         Zhuang(encoder="convolution")
+
+
+def with_page_parts(small, paper, old="", new=""):
+    if paper == "la":
+        return replace(small["la"], penalty=0.1, **la_parts(page("02", old, new)))
+    edited = page("05", old, new)
+    return replace(small["zhuang"], loss=edited.pcc, **zhuang_parts(edited))
+
+
+@pytest.mark.parametrize("paper", ["la", "zhuang"])
+def test_a_model_of_own_parts_is_saved_drawn_and_audited(lab, small, paper, tmp_path, monkeypatch):
+    model, pair = lab.model(with_page_parts(small, paper)), ("the dog runs", "a cat eats the dog")
+    model.save(tmp_path / "model")
+    monkeypatch.setattr("semattn.custom.KNOWN", {})  # As in another process.
+    with pytest.raises(semattn.SemattnError, match="trust_code"):
+        lab.model(str(tmp_path / "model"))
+    opened = replace(lab, trust_code=True).model(str(tmp_path / "model"))
+    assert opened.compare(*pair).score == pytest.approx(model.similarity(*pair)[0])
+    assert opened.compare(*pair).right.weights.sum() == pytest.approx(1)
+    assert semattn.audit(opened, [pair, pair[::-1]]).change.notna().all()
+
+
+@pytest.mark.parametrize(
+    ("paper", "old", "new", "message"),
+    [
+        ("la", "inf).softmax(-1)", "inf).softmax(-1).mT", r"attention, .*\[texts, hops, words\]"),
+        ("la", ".masked_fill(~mask[:, None], -torch.inf)", "", "gives weight to padding"),
+        ("la", "c.tanh(), c ", "c.tanh() ", r"encoder, TreeCell, must give two .*\[nodes, size\]"),
+        ("la", "c.tanh(), c ", "c.tanh(), f ", r"encoder, TreeCell, .*\[nodes, size\]"),
+        ("la", "(F.mT)[..., 0]", "(F.mT)", r"squash, Squash, .*\[texts, sentence_size\]"),
+        ("la", ".log_softmax(dim=-1)", "", "head, Head, must give log-probabilities"),
+        ("la", "config.lowest + 1", "config.lowest", r"head, Head, .*\[pairs, classes\]"),
+        ("la", "nn.Linear(3 * size, c", "nn.Linear(2 * size, c", "head, Head, failed on inputs"),
+        ("la", "size, config):", "size):", r"made as SelfAttention\(size, config\)"),
+        ("la", ".sum(dim=1).mean()", ".sum(dim=1)", r"loss, kl_loss, .*shape \[\]"),
+        ("zhuang", "size // 2", "size", r"encoder, Encoder, .*\[texts, words, size\]"),
+        ("zhuang", "inf).softmax(-1)", "inf).softmax(-1)[:, 0]", r"\[texts, hops, words\]"),
+    ],
+)
+def test_a_faulty_part_is_named_before_any_run_trains(
+    lab, small, pair_file, monkeypatch, paper, old, new, message
+):
+    pair_file.write_text(pair_file.read_text().replace("the dog", "not the dog"))  # Lengths vary.
+    monkeypatch.setattr(loop.Trainer, "run_epoch", lambda trainer: pytest.fail("It trained."))
+    with pytest.raises(semattn.SemattnError, match=message):
+        lab.train({"ours": small["tai"], "mine": with_page_parts(small, paper, old, new)})
+
+
+def test_an_own_loss_is_calibrated_only_if_it_leaves_the_scale_free(small, fit):
+    losses = page("05")
+    lines = {
+        name: fit(replace(small["zhuang"], loss=getattr(losses, name)))[0].network.calibration
+        for name in ("nll", "mse", "kld", "pcc")
+    }
+    assert [name for name, line in lines.items() if line.tolist() != [1, 0]] == ["pcc"]
