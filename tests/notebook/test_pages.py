@@ -26,17 +26,19 @@ def test_the_table_of_stand_ins_lists_just_the_pages_definitions():
     assert wanted == page_parts.STAND_INS
 
 
-def test_las_page_trains_as_the_package_does(small, fit, monkeypatch):
+def test_las_page_has_the_packages_weights_loss_and_gradients(small, monkeypatch):
     """Both draw the same initial weights, and only their dropout masks would differ."""
     monkeypatch.setenv("SEMATTN_PRECISION", "float32")
-    config = replace(small["la"], dropout=0, attention_dropout=0, penalty=0.1, epochs=2)
-    (fast, ours), (plain, theirs) = fit(config), fit(replace(config, **la_parts(page("02"))))
-    for point, same in zip(ours.curve, theirs.curve, strict=True):
-        assert point == pytest.approx(same, abs=1e-4)
+    config = replace(small["la"], dropout=0, attention_dropout=0, penalty=0.1)
+    fast, ours = recorded_runs.start(config, "cpu")
+    plain, theirs = recorded_runs.start(replace(config, **la_parts(page("02"))), "cpu")
     texts = ["the dog runs", "a man and the woman sing , and the cat eats not a dog " * 3, "cat"]
-    np.testing.assert_allclose(plain.encode(texts), fast.encode(texts), atol=1e-3)
+    np.testing.assert_allclose(plain.encode(texts), fast.encode(texts), atol=1e-5)
     for one, other in zip(plain.attend(texts), fast.attend(texts), strict=True):
-        np.testing.assert_allclose(one.hops, other.hops, atol=1e-4)
+        np.testing.assert_allclose(one.hops, other.hops, atol=1e-6)
+    torch.testing.assert_close(theirs.step(np.arange(40)), ours.step(np.arange(40)))
+    for one, other in zip(plain.network.parameters(), fast.network.parameters(), strict=True):
+        torch.testing.assert_close(one.grad.flatten(), other.grad.flatten(), atol=1e-7, rtol=1e-3)
 
 
 def test_las_page_drops_out_where_the_package_does(small):
