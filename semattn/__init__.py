@@ -7,16 +7,15 @@ from semattn import cores, telemetry
 from semattn.errors import SemattnError
 
 if TYPE_CHECKING:
-    from semattn.attribution.audit import audit
     from semattn.exploration.explore import Exploration, explore
-    from semattn.inference import load
+    from semattn.inference import audit, load
     from semattn.study.results import results
 
 __all__ = ["Exploration", "SemattnError", "audit", "explore", "load", "results"]
 __version__ = "0.1.0"
 #: These import NumPy or pandas, which `semattn --help` can do without, so they wait until used.
 _LATER = {
-    "audit": "attribution.audit",
+    "audit": "inference",
     "Exploration": "exploration.explore",
     "explore": "exploration.explore",
     "load": "inference",

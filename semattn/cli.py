@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import json
 import os
 import sys
 from collections.abc import Sequence
@@ -31,12 +32,19 @@ def _explain(args: argparse.Namespace) -> None:
     from semattn.files import user_path, write_text
     from semattn.show.shading import html_page
 
-    found = semattn.load(args.model, args.device).explain(
-        args.left, args.right, args.method, args.by
+    model = semattn.load(
+        args.model,
+        args.device,
+        query_prompt=args.query_prompt,
+        document_prompt=args.document_prompt,
     )
+    if args.other is None:
+        found = model.explain(args.query, args.passage, args.method, args.by)
+    else:
+        found = model.contrast(args.query, args.passage, args.other, args.method, args.by)
     if args.html:
         write_text(user_path(args.html), html_page(found.as_html()))
-    print(found.as_text(_colour()))
+    print(json.dumps(found.to_dict()) if args.json else found.as_text(_colour()))
 
 
 def _explore(args: argparse.Namespace) -> None:
@@ -132,6 +140,8 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "left": {"metavar": "LEFT"},
     "right": {"metavar": "RIGHT"},
     "query": {"metavar": "QUERY"},
+    "passage": {"metavar": "PASSAGE"},
+    "other": {"nargs": "?", "metavar": "OTHER", "help": "a second passage, to contrast with it"},
     "folder": {"type": Path, "metavar": "DIR", "help": "the folder that explore wrote"},
     "file": {"type": Path, "metavar": "FILE", "help": "a table, JSON, or a text to a line"},
     "-p": {
@@ -167,12 +177,15 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "--by:unit": {
         "default": "word",
         "metavar": "word|sentence",
-        "help": "the parts that get an effect (default: word)",
+        "help": "the parts that are explained (default: word)",
     },
     "--method": {
         "metavar": "NAME",
-        "help": "deletion, states or learned (default: deletion for short texts, else one pass)",
+        "help": "lrp, knockout, deletion, states or learned (default: deletion if short, else lrp)",
     },
+    "--json": {"action": "store_true", "help": "print every number as JSON"},
+    "--query-prompt": {"metavar": "TEXT", "help": "an encoder's prompt for queries"},
+    "--document-prompt": {"metavar": "TEXT", "help": "an encoder's prompt for documents"},
     "--html": {"type": Path, "metavar": "FILE", "help": "also write the shaded texts as a page"},
     "--model": {
         "metavar": "NAME",
@@ -202,8 +215,9 @@ def parser() -> argparse.ArgumentParser:
     add(_run, about, "notebooks -p --out --device", out="semattn-out")
     about = "score two texts, and mark the words that weigh most"
     add(_compare, about, "left right --model --device", model="faithful")
-    about = "show which words count for and against the match of two texts"
-    add(_explain, about, "left right --by:unit --method --html --model --device", model="faithful")
+    about = "show which words count for and against a match, or why one passage outranks another"
+    options = "--by:unit --method --json --html --model --query-prompt --document-prompt --device"
+    add(_explain, about, f"query passage other {options}", model="faithful")
     about = "sort a file of texts into topics, with a report"
     add(_explore, about, f"file {reading} --topics --coded --clusters --model", model="minilm")
     add(_search, "find texts by their meaning, after explore", "folder query --top --device")

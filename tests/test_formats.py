@@ -32,7 +32,8 @@ def test_a_model_of_format_1_gives_the_scores_that_it_gave(kind):
 def test_a_transformer_of_format_1_gives_the_scores_that_it_gave(monkeypatch):
     monkeypatch.chdir(FIXTURES / "model-1")  # Its encoder is the folder `bert`.
     expected = json.loads(Path("transformer-scores.json").read_text())
-    scores = semattn.load("transformer").similarity(*expected["pairs"])
+    model = semattn.load("transformer")
+    scores = model.ceiling * model.similarity(*expected["pairs"])
     assert scores == pytest.approx(expected["scores"], abs=1e-4)
 
 

@@ -1,1 +1,1 @@
-"""Attribution methods, which score each word of a text, and the tests of their faithfulness."""
+"""Attribution methods, which score each word of a pair. Explanations and the audit use them."""

@@ -1,25 +1,24 @@
 """Which attribution method is faithful to a model? Delete the words that each ranks first."""
 
+import os
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from semattn.attribution.given import checked, without_blanks
 from semattn.attribution.methods import METHODS, PerturbedPairs, methods_for
+from semattn.attribution.scorer import Scorer
 from semattn.bootstrap import mean_draws
 from semattn.errors import SemattnError, check_count
-from semattn.inference import Model, load
-from semattn.inference.effects import one_pass_methods
-from semattn.inference.model import checked, without_blanks
 from semattn.progress import progress, warn
 from semattn.text.corpora import shuffled
 from semattn.text.words import split
 
-type OwnMethod = Callable[[Model, list[str], str], ArrayLike]
+type OwnMethod = Callable[[Any, list[str], str], ArrayLike]
 _PAIR = tuple | list | np.ndarray
 CHANCE, CEILING = "chance", "leave-one-out"
 #: Leaving out each word in turn takes quadratic time, so a text is read only this far.
@@ -39,33 +38,25 @@ def ranking(moved: dict[str, np.ndarray]) -> pd.DataFrame:
         shares.iloc[1:] = np.nan
     table = {"change": means.iloc[0], "faithfulness": shares.iloc[0]}
     table |= {"low": shares.iloc[1:].quantile(0.025), "high": shares.iloc[1:].quantile(0.975)}
-    return pd.DataFrame(table).sort_values("change", ascending=False).rename_axis("way")
+    return pd.DataFrame(table).sort_values("change", ascending=False).rename_axis("method")
 
 
 def audit(
-    model: Model | str | Path,
-    texts: Iterable[str] | Iterable[tuple[str, str]],
-    size: int = 300,
-    methods: Mapping[str, OwnMethod] | None = None,
+    model: Scorer, texts: Any, size: int, methods: Mapping[str, OwnMethod] | None
 ) -> pd.DataFrame:
-    """A row for each attribution method, the most faithful first, on up to `size` texts or pairs.
-
-    `change` is how far the score of a pair, or of a text beside itself, moves without that method's
-    top fifth of the left text's words. That is comprehensiveness, and `faithfulness` rescales it so
-    that chance is 0 and leave-one-out is 1. Each of your own `methods` takes the model, the left
-    text's words and the other text, and gives a number for each word.
-    """
+    """See `semattn.audit`."""
     methods = {} if methods is None else methods
     if not isinstance(methods, Mapping) or not all(map(callable, methods.values())):
         raise SemattnError('methods is a dict of functions by name, such as {"mine": function}.')
-    for name in methods.keys() & METHODS.keys():
+    for name in methods.keys() & {*METHODS, "random"}:
         raise SemattnError(f"{name!r} is the name of a built-in method. Give yours another.")
     pairs = sampled(model, texts, size)
     own = {name: _attributed(pairs, name, method) for name, method in methods.items()}
-    names = list(methods_for(pairs.model.config, "audit"))
-    if pairs.model.is_cosine:
-        names += one_pass_methods(pairs.model)
-    return compared(pairs, names, own)
+    names = [*methods_for(model.config, "audit"), "learned", "states", "lrp"]
+    if pairs.lefts != pairs.others:  # A text's score with itself has no slope.
+        names.append("knockout")
+    usable = [name for name in names if not METHODS[name].obstacle(model)]
+    return compared(pairs, usable, own).rename({CHANCE: "random"})
 
 
 def _attributed(pairs: PerturbedPairs, name: str, method: OwnMethod) -> list[np.ndarray]:
@@ -96,6 +87,11 @@ def _pairs(given: Any) -> list[tuple[str, str]]:
     """A text stands beside itself. A pair with a blank text is left out, as a blank text is."""
     if hasattr(given, "columns"):
         raise SemattnError("Give one column of the DataFrame, or pairs as zip(one, another).")
+    if isinstance(given, str | bytes | os.PathLike):
+        raise SemattnError(
+            f"An audit takes many texts or pairs, and not {reprlib.repr(given)} alone. For a file "
+            'with a text on each line, give open(path, encoding="utf-8").'
+        )
     items = without_blanks(given)
     if not isinstance(items, list) or not any(isinstance(item, _PAIR) for item in items):
         return [(text, text) for text in checked(items)]
@@ -106,7 +102,7 @@ def _pairs(given: Any) -> list[tuple[str, str]]:
     return [(left, right) for left, right in whole]
 
 
-def sampled(model: Model | str | Path, texts: Any, size: int) -> PerturbedPairs:
+def sampled(model: Scorer, texts: Any, size: int) -> PerturbedPairs:
     check_count("size", size)
     pairs = []
     for left, right in sorted(set(_pairs(texts))):
@@ -116,5 +112,4 @@ def sampled(model: Model | str | Path, texts: Any, size: int) -> PerturbedPairs:
     if not pairs:
         raise SemattnError("An audit needs texts of three words or more.")
     lefts, rights = map(list, zip(*shuffled(pairs)[:size], strict=True))
-    model = model if isinstance(model, Model) else load(model)
     return PerturbedPairs(model, lefts, rights, [left for left, _ in pairs])

@@ -1,26 +1,31 @@
 """Attribution methods, which score each word of a text for its part in a pair's similarity.
 
 To add one, write its function here and give it an entry in `METHODS`.
-Every test then includes it, but for those that the entry names.
+Every test then includes it, but for those that the entry names. `explain` offers each entry that
+has `of_parts`.
 """
 
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from semattn.attribution import through_captum
+from semattn.attribution import effects, through_captum
+from semattn.attribution.pairs import Pairs
 from semattn.attribution.perturbation import PerturbedPairs
-from semattn.inference import effects
+from semattn.attribution.scorer import Scorer
+from semattn.errors import SemattnError
 from semattn.models.config import Config
 from semattn.text.parsing import parse, tokenize
 from semattn.text.summaries import term
 from semattn.text.trees import depths
 from semattn.text.vectors import unit
 from semattn.text.words import split
+
+type OfParts = Callable[[Pairs, int, Sequence[int]], list[np.ndarray]]
+type Obstacle = Callable[[Scorer], str | None]
 
 
 def attention(pairs: PerturbedPairs) -> list[np.ndarray]:
@@ -56,7 +61,7 @@ def last_words(pairs: PerturbedPairs) -> list[np.ndarray]:
 
 
 def nearest_the_root(pairs: PerturbedPairs) -> list[np.ndarray]:
-    trees = parse(pairs.lefts, [text.words for text in pairs.seen])
+    trees = parse(pairs.lefts, [text.words for text in pairs.segments])
     return [-np.array(depths(tree.heads), float) for tree in trees]
 
 
@@ -103,22 +108,20 @@ def own_vector(pairs: PerturbedPairs) -> list[np.ndarray]:
 
 def share(pairs: PerturbedPairs) -> list[np.ndarray]:
     """What each word adds to the pair's cosine: a row of the alignment, summed."""
-    each = zip(pairs.model.word_states(pairs.lefts), unit(pairs.rights), strict=True)
+    each = zip(pairs.pairs.states(pairs.side, pairs.rows), unit(pairs.rights), strict=True)
     return [left.shares @ v for left, v in each]
 
 
-def effect(pairs: PerturbedPairs, method: str) -> list[np.ndarray]:
-    """The signed effects that `Model.explain` gives."""
-    effects.check(pairs.model, method)
-    texts = [effects.cut(text) for text in pairs.model.word_states(dict.fromkeys(pairs.lefts))]
-    each = zip(texts, effects.vectors_without(pairs.model, texts, method), strict=True)
-    changes = {text.states.text: text.states.vector - without for text, without in each}
-    return [changes[left] @ v for left, v in zip(pairs.lefts, unit(pairs.rights), strict=True)]
+def state_norm(pairs: PerturbedPairs) -> list[np.ndarray]:
+    """The norm of each word's part of its text's vector. It never sees the other text."""
+    texts = pairs.pairs.states(pairs.side, pairs.rows)
+    return [np.linalg.norm(text.shares, axis=1) for text in texts]
 
 
 def match(pairs: PerturbedPairs) -> list[np.ndarray]:
-    sides = [map(effects.cut, pairs.model.word_states(t)) for t in (pairs.lefts, pairs.others)]
-    return list(map(effects.matches, *sides))
+    """A word that was not read has the lowest cosine."""
+    found = effects.matches(pairs.pairs, pairs.side, pairs.rows)
+    return [np.nan_to_num(own, nan=-1) for own in found]
 
 
 def overlap(pairs: PerturbedPairs) -> list[np.ndarray]:
@@ -126,6 +129,45 @@ def overlap(pairs: PerturbedPairs) -> list[np.ndarray]:
     others = [{word.text.lower() for word in split(text)} for text in pairs.others]
     each = zip(pairs.words, others, idf(pairs), strict=True)
     return [rarity * [word.lower() in other for word in words] for words, other, rarity in each]
+
+
+def _needs_states(model: Scorer) -> str | None:
+    if model.is_cosine and model.has_states:
+        return None
+    return "This method needs an encoder that scores by a cosine, and shows its words' states."
+
+
+def _needs_weights(model: Scorer) -> str | None:
+    return (
+        "This model gives words no weights." if model.is_library and not model.has_states else None
+    )
+
+
+def _needs_a_mean(model: Scorer) -> str | None:
+    if model.is_additive:
+        return _needs_states(model)
+    return _needs_states(model) or (
+        'The method "states" needs a vector that is a mean of the states, and this encoder '
+        "pools in another way. Leave the method out."
+    )
+
+
+def _needs_an_explainer(model: Scorer) -> str | None:
+    if model.explainer:
+        return None
+    return _needs_states(model) or (
+        "This model has no learned explainer. Train one with model.fit_explainer(texts), "
+        "or leave the method out."
+    )
+
+
+def _needs_rules(model: Scorer) -> str | None:
+    if model.can_trace:
+        return None
+    return (
+        "This method needs a transformer like BERT that gives gradients, and either reranks or "
+        "pools by a mean or its first token. Leave the method out, and words are deleted."
+    )
 
 
 @dataclass(frozen=True)
@@ -139,10 +181,44 @@ class Method:
     not_in: tuple[str, ...] = ()
     #: Raised when a change to its function changes its numbers, which retires its records alone.
     version: int = 1
+    #: Why a loaded model cannot use it, or None if it can.
+    obstacle: Obstacle = lambda model: None
+    #: Its signed values for either side, by word or by sentence.
+    of_parts: OfParts | None = None
+    #: Whether those values are, or estimate, the fall in the score when a part is deleted.
+    estimates_deletion: bool = False
+    #: Whether they come from `gradients`.
+    is_traced: bool = False
+
+
+#: The tests of notebook 08, which compares a model's own weights with other rankings.
+_ALL_TESTS = "audit", "erasure", "summaries"
+
+
+def _signed(of_parts: OfParts, title: str, obstacle: Obstacle, **flags: bool) -> Method:
+    def attribute(pairs: PerturbedPairs) -> list[np.ndarray]:
+        if reason := obstacle(pairs.model):
+            raise SemattnError(reason)
+        return of_parts(pairs.pairs, pairs.side, pairs.rows)
+
+    method = Method(attribute, title, not_in=_ALL_TESTS, obstacle=obstacle, of_parts=of_parts)
+    return replace(method, **flags)  # type: ignore[arg-type]
+
+
+def _traced(name: str, title: str, estimates_deletion: bool = False) -> Method:
+    def of_parts(pairs: Pairs, side: int, rows: Sequence[int]) -> list[np.ndarray]:
+        return [own.values[name][side] for own in pairs.trace(rows, name)]
+
+    flags = {"is_traced": True, "estimates_deletion": estimates_deletion}
+    return _signed(of_parts, title, _needs_rules, **flags)
+
+
+def _is_cosine(config: Config) -> bool:
+    return config.is_cosine
 
 
 METHODS = {
-    "weights": Method(attention, "Attention"),
+    "weights": Method(attention, "Attention", obstacle=_needs_weights),
     "weights × state length": Method(
         weighted_norms,
         "Attention × norm",
@@ -156,25 +232,29 @@ METHODS = {
     # A text's cosine with itself is at its peak, where there is no slope.
     "gradient": Method(gradient, "Gradient", not_in=("cosine audit", "summaries")),
     "leave-one-out": Method(leave_one_out, "Leave-one-out"),
-    "the word's own vector": Method(own_vector, "The word's own vector", lambda c: c.is_cosine),
-    "share of the cosine": Method(share, "Share of the cosine", lambda c: c.is_cosine),
-}
-
-
-def _of_pairs(attribute: Callable[[PerturbedPairs], list[np.ndarray]], title: str) -> Method:
-    """One that is compared in the study of explanations alone. An audit adds the one-pass ones."""
-    return Method(attribute, title, lambda c: c.is_cosine, ("audit", "erasure", "summaries"))
-
-
-METHODS |= {
-    "overlap": _of_pairs(overlap, "Word overlap"),
-    "gradient × input": _of_pairs(through_captum.gradient_times_input, "Gradient × input"),
-    "integrated gradients": _of_pairs(through_captum.integrated_gradients, "Integrated gradients"),
-    "KernelSHAP": _of_pairs(through_captum.kernel_shap, "KernelSHAP"),
-    "deletion": _of_pairs(partial(effect, method="deletion"), "Deletion (ours)"),
-    "states": _of_pairs(partial(effect, method="states"), "States (ours)"),
-    "learned": _of_pairs(partial(effect, method="learned"), "Learned (ours)"),
-    "match": _of_pairs(match, "Match (ours)"),
+    "the word's own vector": Method(
+        own_vector, "The word's own vector", _is_cosine, obstacle=_needs_states
+    ),
+    "share of the cosine": Method(share, "Share of the cosine", _is_cosine, obstacle=_needs_states),
+    # Those of notebook 14.
+    "overlap": Method(overlap, "Word overlap", not_in=_ALL_TESTS),
+    "norm": Method(state_norm, "Norm of the state", not_in=_ALL_TESTS, obstacle=_needs_states),
+    "match": Method(match, "Match", not_in=_ALL_TESTS, obstacle=_needs_states),
+    "KernelSHAP": Method(through_captum.kernel_shap, "KernelSHAP", not_in=_ALL_TESTS),
+    "integrated gradients": Method(
+        through_captum.integrated_gradients,
+        "Integrated gradients",
+        not_in=_ALL_TESTS,
+        obstacle=_needs_rules,
+    ),
+    "gradient × input": _traced("gradient × input", "Gradient × input"),
+    "attention × gradient": _traced("attention × gradient", "Attention × gradient"),
+    "lrp": _traced("lrp", "LRP"),
+    # These estimate deletion, the quickest first.
+    "learned": _signed(effects.learned, "Learned", _needs_an_explainer, estimates_deletion=True),
+    "states": _signed(effects.states, "States", _needs_a_mean, estimates_deletion=True),
+    "knockout": _traced("knockout", "Knockout", estimates_deletion=True),
+    "deletion": _signed(effects.deletion, "Deletion", lambda _: None, estimates_deletion=True),
 }
 
 

@@ -1,18 +1,16 @@
-"""The standard attribution methods of a cosine, from Captum (Kokhlikyan et al. 2020).
+"""Two standard attribution methods that need many passes, from Captum (Kokhlikyan et al. 2020).
 
 Only the study uses them, so Captum is a development dependency.
 """
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from semattn.attribution.pairs import in_order
+from semattn.attribution.perturbation import PerturbedPairs
 from semattn.errors import SemattnError
 from semattn.progress import progress
-
-if TYPE_CHECKING:
-    from semattn.attribution.perturbation import PerturbedPairs
 
 #: The steps of integrated gradients, and the samples of KernelSHAP.
 STEPS, SAMPLES = 32, 100
@@ -26,35 +24,39 @@ def _captum() -> Any:
     return attr
 
 
-def _of_embeddings(pairs: "PerturbedPairs", attribute: Callable[..., Any]) -> list[np.ndarray]:
-    """Each token embedding's attribution for the cosine, summed over its units and by word."""
+def integrated_gradients(pairs: PerturbedPairs) -> list[np.ndarray]:
+    """Along the straight path from the embeddings of the same input with padding tokens in the
+    text's place (Sundararajan et al. 2017). It is for the models of sentence-transformers."""
+    return [_integrated(pairs, row) for row in progress(pairs.rows, "Attributing")]
+
+
+def _integrated(pairs: PerturbedPairs, row: int) -> np.ndarray:
     import torch
 
-    network, reading, found = pairs.model.network.eval(), pairs.model.reader.read(pairs.lefts), []
-    for row in progress(range(len(pairs.lefts)), "Attributing"):
+    model: Any = pairs.model
+    text, side = pairs.lefts[row], pairs.side
+    given = (text, side) if model.compares_vectors else in_order(side, text, pairs.others[row])
+    features, tokens = model.tokenized(*given)
+    other = torch.from_numpy(pairs.rights[row]) if model.compares_vectors else None
 
-        def cosines(inputs: torch.Tensor, row: int = row) -> torch.Tensor:
-            copies = reading.texts.batch(np.full(len(inputs), row), network.device)
-            right = torch.from_numpy(pairs.rights[[row]]).to(network.device)
-            return torch.cosine_similarity(network(copies, inputs.flatten(0, 1))[0], right)
+    def scores(ids: torch.Tensor) -> Any:
+        copies = {n: v.expand_as(ids) if torch.is_tensor(v) else v for n, v in features.items()}
+        found = model.forward(copies | {"input_ids": ids})
+        if other is None:
+            return found
+        return model.library.similarity_pairwise(found, other.to(found).expand_as(found))
 
-        inputs = network.encoder.embed(reading.texts.batch(np.array([row]), network.device))
-        values = attribute(cosines, inputs[None].detach().requires_grad_())
-        found.append(reading.per_word(row, values[0].sum(dim=1).detach().cpu().numpy()))
-    return found
-
-
-def gradient_times_input(pairs: "PerturbedPairs") -> list[np.ndarray]:
-    return _of_embeddings(pairs, lambda f, x: _captum().InputXGradient(f).attribute(x))
-
-
-def integrated_gradients(pairs: "PerturbedPairs") -> list[np.ndarray]:
-    """Along the straight path from token embeddings of zero (Sundararajan et al. 2017)."""
-    method = _captum().IntegratedGradients
-    return _of_embeddings(pairs, lambda f, x: method(f).attribute(x, n_steps=STEPS))
+    ids, is_own = features["input_ids"], tokens.sides == side
+    padded = ids.masked_fill(ids.new_tensor(is_own).bool(), model.library.tokenizer.pad_token_id)
+    method = _captum().LayerIntegratedGradients(
+        scores, model.library[0].model.base_model.embeddings
+    )
+    values = method.attribute(ids, padded, n_steps=STEPS)[0].sum(dim=1).numpy(force=True)
+    words = pairs.segments[row].words
+    return np.bincount(tokens.owners(side, words), values[is_own], len(words))
 
 
-def kernel_shap(pairs: "PerturbedPairs") -> list[np.ndarray]:
+def kernel_shap(pairs: PerturbedPairs) -> list[np.ndarray]:
     """Shapley values, estimated from random deletions of words (Lundberg and Lee 2017). A full stop
     stands for the text with no words, since some encoders give no two texts a cosine near 0."""
     import torch
@@ -62,12 +64,12 @@ def kernel_shap(pairs: "PerturbedPairs") -> list[np.ndarray]:
     found = []
     for row, words in progress(list(enumerate(pairs.words)), "Attributing"):
 
-        def cosines(masks: torch.Tensor, row: int = row) -> torch.Tensor:
+        def scores(masks: torch.Tensor, row: int = row) -> torch.Tensor:
             texts = [pairs.text(row, np.flatnonzero(mask)) or "." for mask in masks.numpy()]
-            return torch.from_numpy(pairs.cosines([row] * len(texts), texts))
+            return torch.from_numpy(pairs.scores_of([row] * len(texts), texts))
 
         torch.manual_seed(pairs.seed)
-        method, options = _captum().KernelShap(cosines), {"perturbations_per_eval": SAMPLES}
+        method, options = _captum().KernelShap(scores), {"perturbations_per_eval": SAMPLES}
         values = method.attribute(torch.ones(1, len(words)), n_samples=SAMPLES, **options)
         found.append(values[0].numpy())
     return found

@@ -64,6 +64,10 @@ def shapes(given: Inputs) -> dict[str, tuple[int, int]]:
     return found | {"scale": (width, 1), "correction": (width, size)}
 
 
+def fits(weights: Mapping[str, np.ndarray], given: Inputs) -> bool:
+    return all(np.shape(weights.get(name, 0)) == shape for name, shape in shapes(given).items())
+
+
 def removed(w: Mapping[str, Any], given: Inputs) -> Any:
     """What deleting each word takes from its text's unit vector. The last two weights start at 0,
     so training starts from the word's share, which is the method "states"."""
@@ -81,7 +85,7 @@ def changes(weights: Mapping[str, np.ndarray], texts: Sequence[WordStates]) -> l
     for group in np.unique(groups):
         some = [texts[i] for i in np.flatnonzero(groups == group).tolist()]
         given = inputs(some)
-        if any(np.shape(weights.get(name, 0)) != shape for name, shape in shapes(given).items()):
+        if not fits(weights, given):
             raise SemattnError(
                 "This model's explainer was trained for another encoder. "
                 "Train one with model.fit_explainer(texts)."

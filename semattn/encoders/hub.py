@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -55,15 +55,20 @@ def folder(name: str) -> Path:
         return Path(snapshot_download(name, revision=PINNED.get(name), **_FILES))
 
 
-@contextmanager
-def downloading(name: str) -> Iterator[None]:
-    """Turns whatever the hub's client raises into one message, and heeds `SEMATTN_QUIET`."""
+def bars() -> AbstractContextManager[object]:
+    """The client draws its own progress bars, unless `SEMATTN_QUIET` is set."""
     from huggingface_hub.utils import disable_progress_bars
 
+    return disable_progress_bars() if os.environ.get("SEMATTN_QUIET") else nullcontext()
+
+
+@contextmanager
+def downloading(name: str) -> Iterator[None]:
+    """Turns whatever the hub's client raises into one message."""
     if not ((cached := snapshot(name)) and any(cached.glob("*.safetensors"))):
         announce(f"Downloading {name} from the model hub. This happens once.")
     try:
-        with disable_progress_bars() if os.environ.get("SEMATTN_QUIET") else nullcontext():
+        with bars():
             yield
     except Exception as error:  # The client has an error of its own for every kind of fault.
         cause = _cause(error.__cause__ or error)

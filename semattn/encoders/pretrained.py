@@ -1,4 +1,4 @@
-"""Loading a pretrained encoder, through transformers or sentence-transformers."""
+"""Loading a pretrained transformer to fine-tune, and the checks that any loading makes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,33 +20,36 @@ def hushed() -> Iterator[None]:
     """transformers reports on every load, with a progress bar. We say what matters."""
     from transformers.utils import logging
 
-    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    level = logging.get_verbosity()
     logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    hook = logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": 1}))
     try:
         yield
     finally:
         logging.set_verbosity(level)
-        if bars:
-            logging.enable_progress_bar()
+        logging.set_tqdm_hook(hook)
 
 
 @contextmanager
-def _opened(name: str, kind: str) -> Iterator[Path]:
-    """The libraries are given a folder, so they never turn to the hub on their own."""
-    folder = hub.folder(name)
+def opening(name: str, kind: str) -> Iterator[None]:
+    """Weights that are made under inference mode would allow no gradient, so that is left."""
     try:
-        for path in folder.rglob("pytorch_model.bin"):  # The library would fall back on it.
-            if not any(path.parent.glob("model.safetensors*")):
-                raise ValueError(f"{path} is not in safetensors, and nothing is unpickled.")
-        with hushed():
-            yield folder
+        with hushed(), torch.inference_mode(False):
+            yield
+    except SemattnError:
+        raise
     except Exception as error:  # Each kind of damaged file raises an error of its own.
         reason = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise SemattnError(f"{name} is not the folder of a {kind}: {reason}") from None
 
 
-def _check_complete(model: Any, tokenizer: Any) -> None:
+def check_no_pickle(folder: Path) -> None:
+    for path in folder.rglob("pytorch_model.bin"):  # The library would fall back on it.
+        if not any(path.parent.glob("model.safetensors*")):
+            raise ValueError(f"{path} is not in safetensors, and nothing is unpickled.")
+
+
+def check_complete(model: Any, tokenizer: Any) -> None:
     """transformers makes up any weight or tokenizer that a folder lacks. It marks the weights
     that it has read. BERT's pooler is never used, and many checkpoints omit it."""
     unread = [n for n, w in model.named_parameters() if not hasattr(w, "_is_hf_initialized")]
@@ -67,24 +70,14 @@ def load(name: str) -> tuple[Any, Any]:
     """A transformer to fine-tune, and its tokenizer."""
     from transformers import AutoModel
 
-    with _opened(name, "transformer") as folder:
+    folder = hub.folder(name)
+    with opening(name, "transformer"):
+        check_no_pickle(folder)
         model = AutoModel.from_pretrained(folder, trust_remote_code=False, **WEIGHTS)
         model = model.get_encoder() if model.config.is_encoder_decoder else model
-        _check_complete(model, tokenizer := _tokenizer(folder))
+        check_complete(model, tokenizer := _tokenizer(folder))
     model.pooler = None  # BERT's own sentence vector, which attention replaces.
     return model, tokenizer
-
-
-def sentence_encoder(name: str) -> Any:
-    """A `SentenceTransformer`, with its own pooling, prompts and dense layers."""
-    from sentence_transformers import SentenceTransformer
-
-    with _opened(name, "sentence encoder") as folder:
-        options = {"device": "cpu", "local_files_only": True, "model_kwargs": dict(WEIGHTS)}
-        encoder = SentenceTransformer(str(folder), **options).requires_grad_(False)
-        if encoder.transformers_model is not None:
-            _check_complete(encoder.transformers_model, encoder.tokenizer)
-    return encoder
 
 
 def arrays(model: Any) -> dict[str, np.ndarray]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,20 @@ from semattn.text.words import Word
 def at_depths[T](layers: Sequence[T], depths: Sequence[float]) -> list[T]:
     """A depth of 0 is the embeddings, and 1 is the last layer."""
     return [layers[round(depth * (len(layers) - 1))] for depth in depths]
+
+
+class Tokens(NamedTuple):
+    """Where each token of a model's input comes from."""
+
+    #: 0 for the left text, 1 for the right one, and -1 for a prompt or a special token.
+    sides: np.ndarray
+    #: [tokens, 2]: its range of characters in that text.
+    spans: np.ndarray
+
+    def owners(self, side: int, parts: Sequence[Word]) -> np.ndarray:
+        """For each token of one side, the word or sentence that holds its middle."""
+        middles = self.spans[self.sides == side].sum(axis=1) // 2
+        return np.searchsorted([part.end for part in parts[:-1]], middles, side="right")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,16 @@
 """A transformer as a folder that sentence-transformers opens."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from typing import Any
 
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer import modules
 
-from semattn.encoders import hub, pretrained
+from semattn.encoders import hub, library, pretrained
 from semattn.errors import SemattnError
 from semattn.files import atomic
 from semattn.inference import attention_pooling
@@ -19,14 +22,9 @@ from semattn.models.network import Parts
 def export(config: Config, parts: Parts, folder: Path) -> None:
     if not isinstance(config, Transformer):
         raise SemattnError(f"Only a transformer can be exported, not {type(config).__name__}.")
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise SemattnError(f"{folder} is not empty. Name a new folder.")
     subwords = vars(parts.reader)["subwords"]
-    with atomic(folder) as draft, pretrained.hushed():
-        own = config.pooling == "own"
-        encoder = (
-            pretrained.sentence_encoder(config.encoder) if own else _tuned(config, parts, subwords)
-        )
+    with _new_folder(folder) as draft:
+        encoder = _tuned(config, parts, subwords)
         if config.prompt is not None:
             encoder.prompts["chosen"], encoder.default_prompt_name = subwords.prompt, "chosen"
         encoder.save(str(draft), create_model_card=False)
@@ -36,9 +34,31 @@ def export(config: Config, parts: Parts, folder: Path) -> None:
             listing.write_text(listing.read_text().replace(f"{__package__}.", ""))
 
 
+def export_untuned(encoder: Any, sides: dict[str, str], default: str, folder: Path) -> None:
+    """`sides` has the prompts for queries and documents, and `default` is that of `encode`."""
+    encoder = copy(encoder)  # It shares the weights, and leaves the user's prompts alone.
+    encoder.prompts = encoder.prompts | sides | ({"chosen": default} if default else {})
+    encoder.default_prompt_name = "chosen" if default else None
+    with _new_folder(folder) as draft:
+        encoder.save(str(draft), create_model_card=False)
+
+
+@contextmanager
+def _new_folder(folder: Path) -> Iterator[Path]:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise SemattnError(f"{folder} is not empty. Name a new folder.")
+    with atomic(folder) as draft, pretrained.hushed():
+        yield draft
+
+
 def _tuned(config: Transformer, parts: Parts, subwords: Any) -> Any:
     """Pooling by norm is the mean by another name, so it needs no code of ours."""
     learned: Any = {name: w.cpu() for name, w in parts.network.learned().items()}
+    if config.pooling == "own":
+        encoder = library.open_model(config.encoder)
+        model = encoder.transformers_model
+        model.load_state_dict(merged(model.state_dict(), learned))
+        return encoder
     first = modules.Transformer(
         str(hub.folder(config.encoder)), model_kwargs=dict(pretrained.WEIGHTS)
     )

@@ -26,7 +26,7 @@ def is_saved(name: str | Path) -> bool:
 
 def locate(name: str | Path) -> Path:
     if not is_saved(name):
-        return hub.folder(encoder_name(name))
+        return _encoder_folder(encoder_name(name))
     if not (folder := _place(name)).is_dir():
         shipped = ", ".join(sorted(folder.name for folder in SHIPPED.iterdir()))
         raise SemattnError(
@@ -34,6 +34,17 @@ def locate(name: str | Path) -> Path:
             f"model: {shipped}."
         )
     return folder
+
+
+def _encoder_folder(name: str) -> Path:
+    """A model on the hub is downloaded by its own library, which knows the files that it needs."""
+    if Path(name).is_absolute():
+        return Path(name)
+    if not ((cached := hub.snapshot(name)) and any(cached.rglob("*.safetensors"))):
+        from semattn.encoders.library import open_model
+
+        open_model(name)
+    return hub.snapshot(name) or hub.folder(name)
 
 
 def encoder_name(name: str | Path) -> str:

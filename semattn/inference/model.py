@@ -1,19 +1,21 @@
 """A trained model, as its user sees it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import batched, product
+from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from semattn.characters import repaired
-from semattn.encoders.explainer import DEPTHS
+from semattn.attribution import explaining
+from semattn.attribution.explanation import Contrast
+from semattn.attribution.given import checked, checked_pairs, without_blanks
+from semattn.attribution.pairs import Pairs
+from semattn.attribution.scorer import LEFT, RIGHT, SIDES
 from semattn.encoders.word_states import WordStates
-from semattn.errors import SemattnError
 from semattn.files import user_path
-from semattn.inference import effects, storage
+from semattn.inference import storage
 from semattn.inference.comparison import Comparison
 from semattn.models.config import MULTILINGUAL, Config
 from semattn.progress import progress, warn
@@ -21,6 +23,8 @@ from semattn.text import joint
 from semattn.text.corpora import indexed
 from semattn.text.features import extract
 from semattn.text.summaries import Attended, spelt_out, summary
+from semattn.text.vectors import unit
+from semattn.text.words import Word, split
 
 if TYPE_CHECKING:
     from semattn.inference.on_onnx import OnOnnx
@@ -30,6 +34,8 @@ if TYPE_CHECKING:
 
 class Model:
     """Scores, encodes and explains texts. `semattn.load` gives one."""
+
+    is_library = False
 
     def __init__(
         self, config: Config, parts: "Parts | Callable[[], Parts]", engine: "OnOnnx | None" = None
@@ -42,8 +48,7 @@ class Model:
 
     def similarity(self, lefts: str | Iterable[str], rights: str | Iterable[str]) -> np.ndarray:
         """One score for each pair, from 0 (unrelated) to 1 (the same meaning)."""
-        lefts, rights = checked(lefts), checked(rights)
-        _check_paired(lefts, rights)
+        lefts, rights = checked_pairs(lefts, rights)
         if not lefts:
             return np.empty(0, dtype=np.float32)
         texts, left, right = indexed(lefts, rights)
@@ -61,7 +66,20 @@ class Model:
         if subwords:  # All unknown words have one vector, and are not alike.
             lost = np.array([subwords.is_unknown(text) for text in texts])
             scores[lost[left] & lost[right] & (left != right)] = self.config.lowest
-        return self.to_unit(scores)
+        similarities: np.ndarray = (self.to_unit(scores) / self.ceiling).clip(0, 1)
+        if self.is_cosine:  # A vector's cosine with itself is 1 only to within rounding.
+            similarities[left == right] = 1
+        return similarities
+
+    @property
+    def ceiling(self) -> float:
+        """The score, from 0 to 1, that training left for a cosine of 1. `similarity` divides by it,
+        so that identical texts score 1 and no correlation changes."""
+        if self.is_library or not self.is_cosine:
+            return 1.0
+        row = np.array([0])
+        top = self.to_unit(self.engine.score(np.ones((1, 1), np.float32), row, row, None))
+        return float(top[0]) or 1.0
 
     def encode(self, texts: str | Iterable[str]) -> np.ndarray:
         """One row for each text."""
@@ -87,34 +105,30 @@ class Model:
         The papers' models take the words with the most weight. A transformer takes those that
         together come closest to the text, which does best in the audit.
         """
-        (seen,) = self.attend([text])
-        words = [word.text for word in seen.words]
+        (text,) = checked([text])
+        words = [word.text for word in self.words_of([text])[0]]
         if not self.is_transformer:
-            return summary(words, seen.weights, k)
+            return summary(words, self.attend([text])[0].weights, k)
         (places,) = joint.by_reading([words], self.encode(text), self.encode, k)
         return [spelt_out(words[i]) for i in places]
 
     def compare(self, left: str, right: str) -> Comparison:
         """The score of a pair, with the words that weigh most on each side.
 
-        A pair head's are those with the most attention. With a cosine, they depend on the other
-        text: by their shares of it, or for an encoder with no attention by their one-pass effects.
+        The papers' models mark the words with the most attention. Any other marks those with the
+        largest effects on this pair, for or against.
         """
         left, right = checked([left, right])
-        if not self.is_cosine:
-            one, other = self.attend([left, right])
-            return Comparison(float(self.similarity(left, right)[0]), one, other)
-        first, second = self.word_states([left, right])
-        parts = first.shares @ second.shares.T
-        if by_shares := getattr(self.config, "pooling", "") not in ("length", "own"):
-            marks = [parts.sum(axis=1), parts.sum(axis=0)]
+        pairs, alignment = Pairs(self, [left], [right]), None
+        if self.is_transformer:
+            each = zip(pairs.segments, explaining.effect_sizes(pairs), strict=True)
+            one, other = (Attended(text.text, text.words, sizes[None]) for (text,), sizes in each)
         else:
-            marks = [effects.sizes(self, first, second), effects.sizes(self, second, first)]
-        one, other = (
-            Attended(left, first.words, marks[0][None]),
-            Attended(right, second.words, marks[1][None]),
-        )
-        return Comparison(self.score_states(first, second), one, other, parts, by_shares)
+            one, other = self.attend([left, right])
+        if self.is_cosine and self.has_states:
+            (first,), (second,) = (pairs.states(side, [0]) for side in SIDES)
+            alignment = first.shares @ second.shares.T
+        return Comparison(explaining.scores(pairs)[0], one, other, alignment)
 
     def explain(
         self,
@@ -123,29 +137,42 @@ class Model:
         method: str | None = None,
         by: str = "word",
     ) -> Any:
-        """Each word's signed effect on the cosine of two texts, and its match with the other text.
+        """Why a query on the left and a document on the right have their score: each word's
+        contribution to it, and the effect of deleting that word.
 
         Two strings give an `Explanation`. Two lists, or a string and a list, give a list of them.
-        `by` is "word" or "sentence". The method "deletion" encodes a text again without each part.
-        "states" and "learned" estimate that in one pass. The default is exact for short texts.
+        `by` is "word" or "sentence". The methods are in docs/explain.md.
         """
-        effects.check(self, method, by)
         lefts, rights = checked(left), checked(right)
-        if isinstance(left, str) != isinstance(right, str):
-            pairs = list(product(lefts, rights))
-        else:
-            _check_paired(lefts, rights)
-            pairs = list(zip(lefts, rights, strict=True))
-        batches = progress(list(batched(pairs, 128)), "Explaining")
-        found = [each for some in batches for each in effects.explain(self, some, method, by)]
+        explaining.check(self, lefts + rights, method, by)
+        if isinstance(left, str):
+            lefts *= len(rights)
+        elif isinstance(right, str):
+            rights *= len(lefts)
+        lefts, rights = checked_pairs(lefts, rights)
+        self._readable(lefts + rights)
+        found = []
+        for some in progress(list(batched(range(len(lefts)), 64)), "Explaining"):
+            rows = slice(some[0], some[-1] + 1)
+            found += explaining.explain(self, lefts[rows], rights[rows], method, by)
         return found[0] if isinstance(left, str) and isinstance(right, str) else found
 
-    def fit_explainer(self, texts: Iterable[str], epochs: int = 12, seed: int = 0) -> Self:
-        """Train the method "learned" on unlabelled texts, and return this model. Its vectors do
-        not change. A few thousand texts like those that you will explain are enough."""
-        from semattn.inference.explainer_training import fit
+    def contrast(
+        self, query: str, first: str, second: str, method: str | None = None, by: str = "word"
+    ) -> Contrast:
+        """Why one of two passages outranks the other, and which words of the query favour which."""
+        query, *passages = checked([query, first, second])
+        one, other = self.explain(query, passages, method, by)
+        if one.method != other.method:  # Only the values of one method can be compared.
+            method = other.method if one.method == "deletion" else one.method
+            one, other = self.explain(query, passages, method, by)
+        return Contrast(one, other)
 
-        effects.check(self, None)
+    def fit_explainer(self, texts: Iterable[str], epochs: int = 12, seed: int = 0) -> Self:
+        """Train the method "learned" on unlabelled texts, and return this model. The explainer is
+        kept only if it does better on held-out texts than what the model had. No vector changes."""
+        from semattn.attribution.explainer_training import fit
+
         self.explainer = fit(self, checked(without_blanks(texts)), epochs, seed)
         return self
 
@@ -166,19 +193,83 @@ class Model:
         by_length = by_length or vars(self.config).get("pooling") == "own"
         return self.engine.attend(texts, by_length) if texts else []
 
-    def word_states(self, texts: Iterable[str]) -> list[WordStates]:
-        return self.engine.states(self._readable(texts), DEPTHS if self.explainer else [1])
+    # What attribution asks of a model. `attribution.scorer` describes each of these.
 
-    def score_states(self, left: WordStates, right: WordStates) -> float:
-        """A cosine model's similarity of two texts that it has already encoded."""
-        rows = np.array([0]), np.array([int(left.text != right.text)])
-        vectors = np.stack([left.vector, right.vector])
-        return float(self._scores([left.text, right.text], vectors, *rows)[0])
+    def words_of(self, texts: Sequence[str]) -> list[list[Word]]:
+        if self.is_transformer:
+            return [split(text) for text in texts]
+        return list(self.reader.read(texts).words)
+
+    def read_spans(self, left: str, right: str) -> list[tuple[int, int]]:
+        return [(0, len(left)), (0, len(right))]
+
+    def word_states(
+        self, texts: Iterable[str], side: int = LEFT, depths: Sequence[float] = (1,)
+    ) -> list[WordStates]:
+        return self.engine.states(self._readable(texts), depths)
+
+    def vectors(self, texts: Sequence[str], side: int) -> np.ndarray:
+        return self.engine.encode(texts)
+
+    def vector_scores(self, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
+        cosines: np.ndarray = np.einsum("ij,ij->i", unit(lefts), unit(rights))
+        return cosines
+
+    def pair_scores(self, lefts: Sequence[str], rights: Sequence[str]) -> np.ndarray:
+        if self.compares_vectors:
+            return self.vector_scores(
+                self._vectors_of(lefts, LEFT), self._vectors_of(rights, RIGHT)
+            )
+        rows = [row for row in range(len(lefts)) if lefts[row] and rights[row]]
+        scores = np.zeros(len(lefts), np.float32)  # A text with nothing left matches nothing.
+        scores[rows] = self.similarity([lefts[row] for row in rows], [rights[row] for row in rows])
+        return scores
+
+    def _vectors_of(self, texts: Sequence[str], side: int) -> np.ndarray:
+        """A text that is repeated is encoded once."""
+        distinct, rows, _ = indexed(list(texts), [])
+        return self.vectors(distinct, side)[rows]
+
+    def traces(self, left: str, right: str) -> Iterator[Any]:
+        from semattn.inference.tracing import traces
+
+        return traces(self.parts, left, right)
+
+    @cached_property
+    def _has_rules(self) -> bool:
+        from semattn.attribution.gradients import covers
+
+        return vars(self.config)["pooling"] != "own" and covers(self.network.encoder.model)
+
+    @property
+    def can_trace(self) -> bool:
+        return self.is_transformer and self._has_rules
+
+    @property
+    def compares_vectors(self) -> bool:
+        return self.is_cosine
+
+    @property
+    def has_states(self) -> bool:
+        # A user's own layer over the hops does not say what each word adds to the vector.
+        return self.is_cosine and (self.is_transformer or hasattr(self.network.squash, "split"))
+
+    @property
+    def is_additive(self) -> bool:
+        return bool(self.engine.is_additive)
+
+    def scaled_cosines(
+        self, lefts: Sequence[str], rights: Sequence[str], u: np.ndarray, v: np.ndarray
+    ) -> np.ndarray:
+        texts, left, right = indexed(list(lefts), list(rights))
+        vectors = np.empty((len(texts), u.shape[1]), np.float32)
+        vectors[left], vectors[right] = u, v
+        return self._scores(texts, vectors, left, right)
 
     def _readable(self, texts: str | Iterable[str]) -> list[str]:
         """The checked texts. The first time that many are beyond the vocabulary, it says so."""
-        texts, subwords = checked(texts), self.engine.subwords
-        if subwords and not self.has_warned:
+        texts = checked(texts)
+        if not self.has_warned and not all(map(str.isascii, texts)) and (subwords := self.subwords):
             sample = texts[:: 1 + len(texts) // 500]
             if (count := sum(map(subwords.cannot_read, sample))) and count >= 0.1 * len(sample):
                 self.has_warned, example = True, next(filter(subwords.cannot_read, sample))[:40]
@@ -186,6 +277,10 @@ class Model:
                 remedy = ' The model "multilingual" reads 50 languages, and emoji.' * other
                 warn(f"This model cannot read texts such as {example!r}.{remedy}")
         return texts
+
+    @property
+    def subwords(self) -> Any:
+        return self.engine.subwords
 
     @property
     def is_transformer(self) -> bool:
@@ -223,31 +318,3 @@ class Model:
         lowest, highest = self.config.lowest, self.config.highest
         scaled: np.ndarray = (scores - lowest) / (highest - lowest)
         return scaled.clip(0, 1) if clip else scaled
-
-
-def _check_paired(lefts: list[str], rights: list[str]) -> None:
-    if len(lefts) != len(rights):
-        raise SemattnError(f"{len(lefts)} left texts cannot pair with {len(rights)} right ones.")
-
-
-def checked(texts: str | Iterable[str]) -> list[str]:
-    """The texts as a list. One string counts as one text."""
-    if hasattr(texts, "columns"):  # To iterate over a DataFrame would give its header.
-        raise SemattnError("Give one column of the DataFrame, not all of it.")
-    single = isinstance(texts, str | bytes) or not isinstance(texts, Iterable)
-    found = [texts] if single else list(texts)
-    for number, text in enumerate(found, 1):
-        if not isinstance(text, str):
-            raise SemattnError(f"Text {number} is {text!r}, which is not a string.")
-        if not text.strip():
-            raise SemattnError(f"Text {number} is blank.")
-    return [repaired(str(text)) for text in found]
-
-
-def without_blanks(texts: Any) -> Any:
-    """A column of texts without its empty cells. Anything else is left for `checked` to judge."""
-    import pandas as pd
-
-    if hasattr(texts, "columns") or isinstance(texts, str) or not isinstance(texts, Iterable):
-        return texts
-    return [text for text in texts if pd.isna(text) is not True and str(text).strip()]

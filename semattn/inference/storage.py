@@ -1,6 +1,7 @@
 """A saved model: a folder with `model.json` and the weights. Reading needs no torch."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,6 +35,8 @@ class Saved:
     vocabulary: Vocabulary
     weights: dict[str, np.ndarray]
     explainer: dict[str, np.ndarray] = field(default_factory=dict)
+    #: An untuned encoder's prompts for queries and for documents. None stands for its own.
+    prompts: tuple[str | None, str | None] = (None, None)
 
     def misfit(self) -> SemattnError:
         return SemattnError(f"The weights in {self.folder} do not fit the model in its model.json.")
@@ -47,18 +50,28 @@ def check_free(folder: Path) -> None:
 
 
 def save(
-    config: Config, parts: "Parts", folder: Path, explainer: dict[str, np.ndarray] | None = None
+    config: Config,
+    parts: "Parts | None",
+    folder: Path,
+    explainer: dict[str, np.ndarray] | None = None,
+    prompts: Sequence[str | None] = (),
 ) -> None:
+    """An untuned encoder has no `parts`, since its weights stay where they are."""
     from semattn.training.building import kind_name
 
     check_free(folder)
     about = {"format": FORMAT, "kind": kind_name(config), "config": asdict(config)}
-    about["survey"] = dict(zip(SURVEY, astuple(parts.vocabulary), strict=True))
+    about["survey"] = dict(
+        zip(SURVEY, astuple(parts.vocabulary if parts else Vocabulary()), strict=True)
+    )
     if code := custom.sources(v for name, v in asdict(config).items() if name != "loss"):
         about["code"] = code
     if explainer:
         about["explainer"] = EXPLAINER_FORMAT
-    weights = {name: w.cpu().contiguous().numpy() for name, w in parts.network.learned().items()}
+    if any(prompt is not None for prompt in prompts):
+        about["prompts"] = prompts
+    learned = parts.network.learned() if parts else {}
+    weights = {name: w.cpu().contiguous().numpy() for name, w in learned.items()}
     with together(folder) as draft:
         (draft / "model.json").write_text(json.dumps(about, indent=1) + "\n", encoding="utf-8")
         (draft / "weights.safetensors").write_bytes(serialize(weights))
@@ -79,6 +92,7 @@ def read(folder: Path, trust_code: bool = False) -> Saved:
         values = (SURVEY | about.get("survey", {})).values()
         known = msgspec.convert(dict(zip(vars(Vocabulary()), values, strict=True)), Vocabulary)
         code = msgspec.convert(about.get("code", {}), dict[str, str])
+        prompts = msgspec.convert(about.get("prompts", [None] * 2), tuple[str | None, str | None])
     except (OSError, ValueError, LookupError, TypeError, RecursionError, SemattnError) as error:
         raise _damaged(folder, "model.json", error) from None
     weights = _weights(folder, "weights.safetensors")
@@ -90,7 +104,8 @@ def read(folder: Path, trust_code: bool = False) -> Saved:
                 "code and trust it, open it with semattn.load(folder, trust_code=True)."
             )
         custom.define(name, code[name])
-    return Saved(folder, config, known, weights, {n: w.astype("f") for n, w in explainer.items()})
+    explainer = {name: weight.astype(np.float32) for name, weight in explainer.items()}
+    return Saved(folder, config, known, weights, explainer, prompts)
 
 
 def _weights(folder: Path, name: str) -> dict[str, np.ndarray]:
@@ -114,10 +129,12 @@ def build(saved: Saved, device: str) -> "Parts":
     from semattn.models.devices import choose
     from semattn.training.building import assemble
 
-    chosen, parts = choose(device), assemble(saved.config, saved.vocabulary, pretrained=False)
+    with torch.inference_mode(False):  # Weights that are made in that mode allow no gradient.
+        chosen, parts = choose(device), assemble(saved.config, saved.vocabulary, pretrained=False)
     expected = {name: w.shape for name, w in parts.network.learned().items()}
     if {name: w.shape for name, w in saved.weights.items()} != expected:
         raise saved.misfit()
-    parts.network.load_state_dict({n: torch.tensor(w) for n, w in saved.weights.items()}, False)
-    parts.network.to(chosen).eval()
+    with torch.inference_mode(False):
+        parts.network.load_state_dict({n: torch.tensor(w) for n, w in saved.weights.items()}, False)
+        parts.network.to(chosen).eval()
     return parts

@@ -113,26 +113,34 @@ def labelled(heading: str, texts: Sequence[tuple[str, Spans]], margin: float) ->
 
 @styled
 def shaded(groups: Mapping[str, Sequence[tuple[shading.Spans, float]]]) -> Figure:
-    """Under each heading, shaded texts with their strongest effects. A long one is cut short."""
+    """Under each heading, shaded texts with the value of their darkest colour."""
     canvas = Canvas()
-    edge = canvas.page - 8 * canvas.em
 
-    def coloured(spans: shading.Spans) -> list[tuple[str, int | str]]:
+    def coloured(spans: shading.Spans) -> list[list[tuple[str, int | str]]]:
+        """A list of spans for each line of the text."""
         starts = accumulate((len(text) for text, _ in spans), initial=0)
         shown = [span for span, at in zip(spans, starts, strict=False) if at < 2000]
-        cut = [(" […]", 0.0)] * (len(shown) < len(spans))
-        return [
-            (text, shading.colour(strength) if strength else 0) for text, strength in shown + cut
-        ]
+        lines: list[list[tuple[str, int | str]]] = [[]]
+        for text, strength in shown + [(" […]", 0.0)] * (len(shown) < len(spans)):
+            look = 0 if strength == 0 else shading.colour(strength)
+            first, *rest = shading.LINE_BREAK.split(text)
+            lines[-1].append((first, look))
+            lines += [[(line, look)] for line in rest]
+        return lines
 
+    every = [text for texts in groups.values() for text in texts]
+    has_one_scale = len({darkest for _, darkest in every}) == 1
+    edge = canvas.page - 8 * canvas.em * (not has_one_scale)
     for heading, texts in groups.items():
         canvas.row([(heading, 0, canvas.page)], weight="bold")
-        for spans, strongest in texts:
-            canvas.write(
-                [(f"darkest: {strongest:.3f}", 0)], edge + canvas.em, canvas.page, color=GREY
-            )
-            canvas.row([(coloured(spans), 0, edge)])
+        for spans, darkest in texts:
+            note = f"darkest: {shading.number(darkest, darkest)[1:]}"
+            if not has_one_scale:
+                canvas.write([(note, 0)], edge + canvas.em, canvas.page, color=GREY)
+            for line in coloured(spans):
+                canvas.row([(line, 0, edge)])
             canvas.y += canvas.em / 2
         canvas.rule()
-    canvas.row([(coloured(shading.KEY), 0, canvas.page)])
+    key = shading.key(any(strength is None for spans, _ in every for _, strength in spans))
+    canvas.row([(coloured([*key, (f"   {note}" * has_one_scale, 0.0)])[0], 0, canvas.page)])
     return canvas.finish()

@@ -33,6 +33,9 @@ _WORD = re.compile(
     | \.{{2,}} | -{{2,}} | [\U0001f1e6-\U0001f1ff]{{2}} | \S(?:{_MODIFIER}|\u200d\S)*""",
     re.VERBOSE | re.IGNORECASE,
 )
+_SPACE = re.compile(r"\s+")
+#: What begins an item of a list: a bullet, or a number or a letter with its mark.
+_ITEM = re.compile(r"(?:[-*•–]|\(?(?:\d{1,3}(?:\.\d{1,2})*|[a-z])[.)])\s+")
 
 
 def split(text: str) -> list[Word]:
@@ -53,18 +56,29 @@ def _segments(run: str) -> list[str]:
 
 
 def split_sentences(text: str, words: list[Word]) -> list[int]:
-    """The index of each sentence's first word. Unicode's rules find the ends of sentences, and we
-    pass over those that follow an abbreviation such as "Dr." or an initial."""
+    """The index of each sentence's first word. Unicode's rules find the ends of sentences. We pass
+    over those at a wrapped line, and after a list's number, an initial or a word such as "Dr."."""
     from icu4py.breakers import SentenceBreaker
 
-    starts = set(accumulate(map(len, SentenceBreaker(text, "und"))))
+    unwrapped = _SPACE.sub(_unwrapped, text)
+    starts = set(accumulate(map(len, SentenceBreaker(unwrapped, "und"))))
     firsts = [0]
     for i, (last, word) in enumerate(pairwise(words), 1):
         is_abbreviation = last.text.endswith(".") and last.text[0].isalpha()
         is_initial = last.text == "." and len(name := words[i - 2].text) == 1 and name.isupper()
-        if word.start in starts and not (is_abbreviation or is_initial):
+        is_number = _ITEM.fullmatch(text, words[firsts[-1]].start, word.start)
+        begins_block = "\n" in unwrapped[last.end : word.start]
+        is_inside = is_abbreviation or is_initial or is_number
+        if begins_block or (word.start in starts and not is_inside):
             firsts.append(i)
     return firsts
+
+
+def _unwrapped(space: re.Match[str]) -> str:
+    """A line break counts only after a blank line, or before an item of a list."""
+    breaks = len(f".{space[0]}.".splitlines()) - 1
+    counts = breaks > 1 or (breaks == 1 and _ITEM.match(space.string, space.end()))
+    return ("\n" if counts else " ") * len(space[0])
 
 
 def replaced(text: str, parts: Iterable[Word], others: Iterable[str] | None = None) -> str:

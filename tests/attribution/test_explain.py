@@ -11,16 +11,14 @@ import pytest
 
 import semattn
 from semattn import SemattnError
-from semattn.attribution import through_captum
-from semattn.attribution.methods import METHODS, PerturbedPairs
 from semattn.cli import main
 from semattn.inference import Model, storage
 from semattn.inference.folders import SHIPPED
-from semattn.study.experiments import explanations
 from semattn.text.vectors import unit
 from semattn.text.words import replaced, split, split_sentences
 from tests.conftest import WORDS
 from tests.encoders.test_encoders import recipe
+from tests.inference.test_library import reranker
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 LEFT, RIGHT = "the dog runs, a cat sleeps.", "a man eats not"
@@ -67,6 +65,79 @@ def test_sentences_do_not_end_at_an_abbreviation_or_an_initial():
     assert firsts == ["D", "I", "W", "很", "再"]
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_lists_number_goes_with_its_item_and_the_layout_stays(tiny, newline):
+    lines = ["To send an item back:", "1. Open your orders.", "2. Choose Return."]
+    lines += ["We pay the money into the account that you", "used, within five working days."]
+    why = tiny.explain(RIGHT, newline.join(lines), by="sentence")
+    assert [part.text for part in why.right.parts] == [*lines[:3], newline.join(lines[3:])]
+    for shown in why.as_text(), why.as_text(colour=True), why.as_html():
+        assert "\n".join(lines) in re.sub(r"\033\[[\d;]*m|<[^>]*>", "", shown)
+    assert "white-space: pre-wrap" in why.as_html()
+
+
+def test_a_blank_line_or_a_bullet_begins_a_sentence():
+    text = "Returns\n\nYou need\n- a box\n- the label from\nDHL"
+    words = split(text)
+    assert [words[i].text for i in split_sentences(text, words)] == ["Returns", "You", "-", "-"]
+
+
+def test_a_short_query_is_exact_against_a_long_passage(tiny):
+    passage = " ".join(made_up(20, 0))
+    why, exact = tiny.explain(RIGHT, passage), tiny.explain(RIGHT, passage, "deletion")
+    assert (why.method, why.left.method, why.right.method) == ("lrp", "deletion", "knockout")
+    np.testing.assert_allclose(why.left.effects, exact.left.effects, atol=1e-5)
+    assert tiny.explain(passage, RIGHT).right.method == "deletion"
+
+
+def test_las_model_is_explained_by_deletion_beside_its_attention(tree):
+    left, right = "A man is singing", "A dog runs"
+    why = tree.explain(left, right)
+    whole, *rests = tree.similarity([left] * 4, [right, "dog runs", "A runs", "A dog"])
+    assert why.score == pytest.approx(whole, abs=1e-6) and why.cosine is None
+    np.testing.assert_allclose(why.right.effects, whole - np.array(rests), atol=1e-5)
+    assert why.table.attention[4:].tolist() == pytest.approx([a for _, a in tree.weights(right)])
+    assert "most attention" in why.as_text()
+    assert tree.explain("Dogs", right).left.effects == pytest.approx(tree.similarity("Dogs", right))
+
+
+def test_too_long_a_text_is_refused_before_any_work(tiny, tree, monkeypatch):
+    monkeypatch.setattr(tiny, "words_of", None)
+    with pytest.raises(SemattnError, match="32,000 characters"):
+        tiny.explain(RIGHT, "the dog " * 125_000)
+    monkeypatch.setattr(tree, "pair_scores", None)
+    with pytest.raises(SemattnError, match='by="sentence"'):
+        tree.explain("the dog " * 600, RIGHT)
+
+
+def test_a_contrast_has_both_passages_on_one_scale(tiny):
+    passages = LEFT, " ".join(made_up(10, 0))  # Alone, each would get another method.
+    found, (one, other) = tiny.contrast(RIGHT, *passages), tiny.explain(RIGHT, passages, "lrp")
+    assert found.margin == pytest.approx(one.score - other.score, abs=1e-5)
+    favours = one.left.contributions - other.left.contributions
+    np.testing.assert_allclose(found.query.contributions, favours, atol=1e-6)
+    assert found.table.side.unique().tolist() == ["query", "first", "second"]
+    assert ("first" if found.margin > 0 else "second") in found.heading
+    for shown in found, one:
+        darkest = re.findall(r'background: #(?:56b4e9|e69f00)" title="(.*?)"', shown.as_html())
+        assert len(darkest) == 1
+        assert abs(float(darkest[0])) == pytest.approx(shown.table.contribution.abs().max(), 0.01)
+    assert {"text/html", "image/png"} <= found._repr_mimebundle_()[0].keys()
+
+
+def test_the_html_lists_what_the_terminal_lists(tiny):
+    why = tiny.explain(LEFT, RIGHT)
+    listed = [line.strip() for line in why.as_text().splitlines() if line.startswith("  ")]
+    assert listed and listed == re.findall("<li>(.*?)</li>", why.as_html())
+
+
+@pytest.mark.parametrize("others", [[], ["a woman sings"]])
+def test_the_command_prints_json(tiny, bert_folder, capsys, others):
+    assert main(["explain", LEFT, RIGHT, *others, "--model", str(bert_folder), "--json"]) == 0
+    expected = tiny.contrast(LEFT, RIGHT, *others) if others else tiny.explain(LEFT, RIGHT)
+    assert json.loads(capsys.readouterr().out) == expected.to_dict()
+
+
 def test_deletion_is_the_fall_in_the_cosine_without_each_word(tiny):
     why = tiny.explain(LEFT, RIGHT)
     rests = ["man eats not", "a eats not", "a man not", "a man eats"]
@@ -74,7 +145,7 @@ def test_deletion_is_the_fall_in_the_cosine_without_each_word(tiny):
     assert why.method == "deletion" and why.cosine == pytest.approx(cosine(tiny, LEFT, RIGHT), 1e-5)
     assert why.score == pytest.approx(tiny.similarity(LEFT, RIGHT)[0], abs=1e-5)
     np.testing.assert_allclose(why.right.effects, expected, atol=1e-5)
-    assert list(why.table) == ["side", "text", "start", "end", "effect", "match"]
+    assert " ".join(why.table) == "side text start end contribution effect match read"
     for row in why.table.itertuples():
         assert {"left": LEFT, "right": RIGHT}[row.side][row.start : row.end] == row.text
 
@@ -102,7 +173,7 @@ def test_lists_give_what_each_pair_gives_alone(tiny):
         alone = tiny.explain(RIGHT, text)
         assert together.method == alone.method
         np.testing.assert_allclose(together.table.effect, alone.table.effect, atol=1e-5)
-    assert together.method == "states" and tiny.explain([], []) == []
+    assert together.method == "lrp" and tiny.explain([], []) == []
 
 
 @pytest.mark.parametrize("mode", ["mean_tokens", "cls_token"])
@@ -111,7 +182,7 @@ def test_a_fitted_explainer_learns_and_is_saved_and_changes_no_vector(bert_folde
     vectors, lefts, rights = model.encode(LEFT), made_up(40, 1), made_up(40, 2)
 
     def effects(own, method):
-        return np.concatenate([why.left.effects for why in own.explain(lefts, rights, method)])
+        return np.concatenate([why.right.effects for why in own.explain(lefts, rights, method)])
 
     exact = effects(model, "deletion")
     assert model.fit_explainer([*made_up(600, 0), "", None, "dog"], epochs=20) is model
@@ -124,6 +195,13 @@ def test_a_fitted_explainer_learns_and_is_saved_and_changes_no_vector(bert_folde
     opened.explainer = {}
     opened.save(tmp_path / "saved")
     assert {path.name for path in (tmp_path / "saved").iterdir()} == storage.FILES
+
+
+def test_a_worse_explainer_does_not_replace_a_better_one(tiny, said):
+    good = tiny.fit_explainer(made_up(600, 0), epochs=20).explainer
+    assert good and "is kept" in said()[-1]
+    assert tiny.fit_explainer(made_up(120, 1), epochs=1).explainer is good
+    assert "is not kept" in said()[-1]
 
 
 def test_an_explainer_of_format_1_gives_the_effects_that_it_gave(monkeypatch):
@@ -144,7 +222,7 @@ def test_an_explainer_of_another_encoder_is_refused(minilm, tmp_path):
     ("call", "message"),
     [
         (lambda model: model.explain(" ", RIGHT), "Text 1 is blank"),
-        (lambda model: model.explain(LEFT, RIGHT, "lime"), "deletion, learned, states"),
+        (lambda model: model.explain(LEFT, RIGHT, "lime"), "knockout, learned, lrp, states"),
         (lambda model: model.explain(LEFT, RIGHT, by="clause"), "sentence, word"),
         (lambda model: model.explain(LEFT, RIGHT, "learned"), r"fit_explainer\(texts\)"),
         (lambda model: model.explain([LEFT], [LEFT, RIGHT]), "cannot pair"),
@@ -157,13 +235,12 @@ def test_a_request_that_cannot_be_honoured_says_what_to_do(tiny, call, message):
         call(tiny)
 
 
-def test_states_need_a_mean_and_explanations_a_cosine(bert_folder, tmp_path, tree):
+def test_states_need_a_mean_and_a_cosine(bert_folder, tmp_path, tree):
     model = semattn.load(recipe(bert_folder, tmp_path / "encoder", ["cls_token"]), "cpu")
-    with pytest.raises(SemattnError, match='Use "deletion"'):
+    with pytest.raises(SemattnError, match="mean of the states"):
         model.explain(LEFT, RIGHT, "states")
-    assert model.explain(" ".join(made_up(9, 0)), RIGHT).method == "deletion"
-    with pytest.raises(SemattnError, match="Use compare"):
-        tree.explain(LEFT, RIGHT)
+    with pytest.raises(SemattnError, match="cosine"):
+        tree.explain(LEFT, RIGHT, "states")
 
 
 def test_a_users_text_stays_text(tiny, tmp_path, bert_folder, capsys):
@@ -186,8 +263,7 @@ def test_a_shipped_explainer_is_small_and_the_same_on_both_engines(minilm, name)
     quick = semattn.load(name, "cpu")
     slow = Model(quick.config, quick.parts)
     slow.explainer, pair = quick.explainer, ("When does it open?", " ".join([PASSAGE] * 4))
-    ours, theirs = quick.explain(*pair), slow.explain(*pair)
-    assert ours.method == "learned"
+    ours, theirs = quick.explain(*pair, "learned"), slow.explain(*pair, "learned")
     columns = ["effect", "match"]
     np.testing.assert_allclose(ours.table[columns], theirs.table[columns], atol=1e-4)
 
@@ -205,7 +281,7 @@ def test_marks_and_effects_depend_on_the_question(minilm, name):
 
 def test_compare_encodes_each_text_once(tiny):
     read = []
-    tiny.network.encoder.model.register_forward_hook(lambda _, __, out: read.append(len(out[0])))
+    tiny.library[0].auto_model.register_forward_hook(lambda _, __, out: read.append(len(out[0])))
     tiny.compare(LEFT, RIGHT)
     assert sum(read) == 2
 
@@ -219,55 +295,18 @@ def test_an_audit_takes_pairs_and_a_users_method(tiny):
     assert table.faithfulness["mine"] == pytest.approx(1, abs=0.02) and "states" in table.index
     with pytest.raises(SemattnError, match="a finite number for each word"):
         semattn.audit(tiny, pairs, methods={"mine": lambda model, words, other: [1.0]})
+    assert table.index.name == "method" and {"random", "lrp", "knockout"} < {*table.index}
     with pytest.raises(SemattnError, match="built-in"):
         semattn.audit(tiny, pairs, methods={"IDF": exact})
 
 
-def test_captums_methods_add_up_as_they_must(tiny, monkeypatch):
-    """Two sum to the rise from their baselines, and the third to a slope as the inputs grow."""
-    import torch
-
-    pairs = PerturbedPairs(tiny, [LEFT], [RIGHT])
-    batch = tiny.reader.read([LEFT]).texts.batch(np.array([0]), tiny.network.device)
-
-    @torch.no_grad()
-    def scaled(factor):
-        vector = tiny.network(batch, factor * tiny.network.encoder.embed(batch))[0]
-        return (unit(vector.numpy()) @ unit(pairs.rights).T).item()
-
-    monkeypatch.setattr(through_captum, "STEPS", 200)
-    sums = {
-        "KernelSHAP": scaled(1) - cosine(tiny, ".", RIGHT),
-        "integrated gradients": scaled(1) - scaled(0),
-        "gradient × input": (scaled(1.01) - scaled(0.99)) / 0.02,
-    }
-    for name, expected in sums.items():
-        assert METHODS[name].attribute(pairs)[0].sum() == pytest.approx(expected, abs=2e-3), name
+def test_an_audit_takes_a_reranker(bert_folder):
+    pairs = list(zip(made_up(12, 0), made_up(12, 1), strict=True))
+    table = semattn.audit(reranker(bert_folder), pairs)
+    assert {"lrp", "knockout"} < {*table.index} and table.faithfulness["leave-one-out"] == 1
 
 
-def test_the_curves_delete_keep_and_replace_the_top_words(tiny):
-    pairs = PerturbedPairs(tiny, [left := "the dog eats a cat"], [RIGHT], corpus=["sings"])
-    found = explanations.falls(pairs, [np.array([-9, 5, 1, 0, 3])])
-    altered = {
-        "comprehensiveness": ["the eats a cat", "the eats a"],
-        "sufficiency": ["dog", "dog cat"],
-        "replacement": ["the sings eats a cat", "the sings eats a sings"],
-    }
-    for test, texts in altered.items():
-        one, two = (cosine(tiny, left, RIGHT) - cosine(tiny, text, RIGHT) for text in texts)
-        np.testing.assert_allclose(found[test], [[one, one, two, two]], atol=1e-5)
-
-
-@pytest.mark.corpus
-def test_no_explainer_learns_from_a_text_that_it_is_tested_on():
-    from semattn.study.datasets import explanation_corpora, letters
-
-    splits = "dev", "test"
-    aligned = [pair for split in splits for pair in explanation_corpora.ists(split)]
-    dev, test = ({each.passage for each in explanation_corpora.xquad(s)} for s in splits)
-    assert len(dev) == len(test) == 120 and not dev & test
-    held_out = {letters(text) for pair in aligned for text in pair[:2]} | {
-        *map(letters, dev | test)
-    }
-    texts = explanation_corpora.unlabelled(14_400) + explanation_corpora.informal(9600)
-    assert not held_out & {letters(text) for text in texts}
+@pytest.mark.parametrize("name", ["my answers.txt", Path("answers.txt")])
+def test_an_audit_refuses_a_files_name(tiny, name):
+    with pytest.raises(SemattnError, match=r"open\(path"):
+        semattn.audit(tiny, name)

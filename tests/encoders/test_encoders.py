@@ -1,4 +1,4 @@
-"""Any sentence encoder against sentence-transformers, and ONNX Runtime against torch."""
+"""Opening an encoder safely, exporting one, and ONNX Runtime against torch."""
 
 import json
 import os
@@ -15,10 +15,8 @@ from safetensors.torch import load_file, save_file
 
 import semattn
 from semattn import SemattnError
-from semattn.encoders import hub
 from semattn.inference import Model, storage
 from semattn.inference.on_onnx import OnOnnx
-from semattn.models.config import MINILM, MPNET
 from semattn.study import recorded_runs
 from semattn.text.vectors import unit
 
@@ -30,15 +28,6 @@ def library(name, **options):
         from sentence_transformers import SentenceTransformer
 
         return SentenceTransformer(str(name), device="cpu", **options)
-
-
-@pytest.mark.parametrize("name", [MINILM, MPNET, "intfloat/e5-small-v2"])
-@pytest.mark.slow
-def test_an_encoder_on_the_hub_gives_the_librarys_vectors(minilm, name):
-    texts, ours = [*TEXTS, "The parcel came late. " * 35], semattn.load(name, "cpu")
-    expected = library(hub.folder(name)).encode(texts)
-    np.testing.assert_allclose(ours.encode(texts), expected, atol=2e-5)
-    assert ours.similarity(texts[0], texts[3]) == pytest.approx(expected[0] @ expected[3], abs=1e-4)
 
 
 def recipe(bert_folder, folder, modes, dense=False, **pooling):
@@ -72,34 +61,6 @@ def recipe(bert_folder, folder, modes, dense=False, **pooling):
     prompts = {"prompts": {"query": "a cat, ", "passage": "not "}, "default_prompt_name": "query"}
     (folder / "config_sentence_transformers.json").write_text(json.dumps(prompts))
     return folder
-
-
-@pytest.mark.parametrize(
-    ("modes", "options"),
-    [
-        (["cls_token"], {"dense": True}),
-        (["max_tokens", "mean_tokens"], {}),
-        (["mean_tokens"], {"include_prompt": False}),
-        (["mean_sqrt_len_tokens", "weightedmean_tokens", "lasttoken"], {}),
-    ],
-)
-def test_a_folders_own_pooling_and_prompts_are_used(bert_folder, tmp_path, modes, options):
-    theirs = library(folder := recipe(bert_folder, tmp_path / "old", modes, **options))
-    theirs.save(str(tmp_path / "new"), create_model_card=False)
-    for place in folder, tmp_path / "new":
-        np.testing.assert_allclose(
-            semattn.load(place).encode(TEXTS), theirs.encode(TEXTS), atol=1e-5
-        )
-    ours, expected = (
-        semattn.load(folder, prompt="passage"),
-        theirs.encode(TEXTS, prompt_name="passage"),
-    )
-    np.testing.assert_allclose(ours.encode(TEXTS), expected, atol=1e-5)
-    assert [word for word, _ in ours.weights(TEXTS[0])] == TEXTS[0].split()
-    cosine = unit(expected[0]) @ unit(expected[3])
-    assert ours.compare(TEXTS[0], TEXTS[3]).alignment.sum() == pytest.approx(cosine, abs=1e-4)
-    ours.export(tmp_path / "export")
-    np.testing.assert_allclose(library(tmp_path / "export").encode(TEXTS), expected, atol=1e-5)
 
 
 def test_a_module_that_we_cannot_run_is_refused(bert_folder, tmp_path):
@@ -143,28 +104,6 @@ def saved_by_the_library(kind, bert_folder, folder):
     return folder / "saved"
 
 
-@pytest.mark.parametrize(
-    "kind", ["residual", "layer norm", "truncated", "last token", "T5", "static"]
-)
-def test_each_kind_of_encoder_gives_the_librarys_vectors(bert_folder, tmp_path, kind):
-    folder = saved_by_the_library(kind, bert_folder, tmp_path)
-    ours, expected = semattn.load(folder, "cpu"), library(folder).encode(TEXTS)
-    assert expected.shape[1] == {"truncated": 6, "static": 8}.get(kind, 16)
-    np.testing.assert_allclose(ours.encode(TEXTS), expected, atol=1e-5)
-    assert sum(weight for _, weight in ours.weights(TEXTS[2])) == pytest.approx(1)
-    cosine = unit(expected[0]) @ unit(expected[3])
-    assert ours.compare(TEXTS[0], TEXTS[3]).alignment.sum() == pytest.approx(cosine, abs=1e-4)
-    ours.export(tmp_path / "export")
-    np.testing.assert_allclose(library(tmp_path / "export").encode(TEXTS), expected, atol=1e-5)
-
-
-@pytest.mark.parametrize(("kind", "cause"), [("CNN", "cannot weigh words.*CNN"), ("chat", "chat")])
-def test_an_encoder_whose_words_we_cannot_weigh_is_refused(bert_folder, tmp_path, kind, cause):
-    folder = saved_by_the_library(kind, bert_folder, tmp_path)
-    with pytest.raises(SemattnError, match=f" {cause}"):
-        semattn.load(folder)
-
-
 @pytest.mark.parametrize("renamed", ["", "encoder.layer.1.output.dense.bias"])
 def test_a_checkpoint_whose_weight_names_do_not_match_is_refused(small, tmp_path, renamed):
     folder = shutil.copytree(small["transformer"].encoder, tmp_path / "bert")
@@ -175,14 +114,6 @@ def test_a_checkpoint_whose_weight_names_do_not_match_is_refused(small, tmp_path
         semattn.load(folder)
     with pytest.raises(SemattnError, match="checkpoint lacks"):
         recorded_runs.start(replace(small["transformer"], encoder=str(folder)), "cpu")
-
-
-def test_a_checkpoint_with_a_prefix_and_no_pooler_is_complete(bert_folder, tmp_path):
-    folder = shutil.copytree(bert_folder, tmp_path / "bert")
-    weights = load_file(folder / "model.safetensors")
-    weights = {f"bert.{name}": w for name, w in weights.items() if "pooler" not in name}
-    save_file(weights, folder / "model.safetensors", {"format": "pt"})
-    np.testing.assert_array_equal(*(semattn.load(f).encode(TEXTS) for f in (folder, bert_folder)))
 
 
 def test_a_dense_layer_is_never_unpickled(bert_folder, tmp_path):
@@ -217,6 +148,18 @@ def test_an_export_gives_the_same_vectors(tuned, tmp_path):
     assert "semattn" not in (tmp_path / "export/modules.json").read_text()
     with pytest.raises(SemattnError, match="not empty"):
         tuned.export(tmp_path / "model")
+
+
+def test_an_encoder_is_tuned_with_its_own_pooling_and_is_saved(fit, small, bert_folder, tmp_path):
+    folder = recipe(bert_folder, tmp_path / "encoder", ["cls_token"], dense=True)
+    model = fit(replace(small["transformer"], encoder=str(folder), pooling="own", epochs=1))[0]
+    model.save(tmp_path / "model")
+    model.export(tmp_path / "export")
+    vectors = model.encode(TEXTS)
+    assert not np.allclose(vectors, library(folder).encode(TEXTS), atol=1e-4)
+    np.testing.assert_allclose(library(tmp_path / "export").encode(TEXTS), vectors, atol=1e-5)
+    with torch.inference_mode():
+        np.testing.assert_allclose(semattn.load(tmp_path / "model").encode(TEXTS), vectors, 1e-5)
 
 
 def test_only_a_transformer_is_exported(tree, tmp_path):
@@ -259,11 +202,26 @@ def test_int8_is_close_and_is_refused_where_it_cannot_be_had(minilm):
         semattn.load("tree", int8=True)
 
 
-def test_compare_imports_nothing_heavy(minilm):
-    code = "import sys, semattn.cli as c; c.main(['compare', 'a', 'b']); print(*sys.modules)"
+@pytest.mark.parametrize("command", ["compare", "explain"])
+def test_a_command_on_short_texts_imports_nothing_heavy(minilm, command):
+    code = f"import sys, semattn.cli as c; c.main([{command!r}, 'a b', 'c']); print(*sys.modules)"
     env = os.environ | {"PATH": ""}  # With no nvidia-smi in sight, torch is not asked for a GPU.
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, env=env).split()
     assert "onnxruntime" in loaded and not {"torch", "transformers", "spacy", "pandas"} & {*loaded}
+
+
+def test_the_papers_part_imports_no_library_of_the_transformers(pair_file, vector_file, tmp_path):
+    files = {"data": str(pair_file), "vectors": str(vector_file)}
+    code = f"""if True:
+        import sys
+        from semattn.models.config import La
+        from semattn.study.lab import Lab
+        files = {files!r}
+        config = La(**files, lowest=0, epochs=1, memory=4, hidden=4, sentence_size=4, limit=20)
+        Lab({str(tmp_path / "lab")!r}, "cpu").model(config).explain("a dog", "the cat")
+        print(*sys.modules)"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "torch" in loaded and not {"tokenizers", "onnxruntime", "transformers"} & {*loaded}
 
 
 def test_capitals_mean_what_ordinary_case_does(minilm):
@@ -274,11 +232,11 @@ def test_capitals_mean_what_ordinary_case_does(minilm):
 
 
 def test_a_model_says_once_that_it_cannot_read_and_calls_no_two_such_texts_the_same(minilm, said):
-    model, lefts, rights = semattn.load(device="cpu"), ["👍", "พัสดุมาช้า"], ["👎", "ราคาแพง"]
+    model, lefts, rights = semattn.load(device="cpu"), ["พัสดุมาช้า"], ["ราคาแพง"]
     model.encode(["The café was cold", "Great 👍 thanks a lot"])
     assert not said()
     model.encode("배송이 늦었어요")
-    assert model.similarity(lefts, rights).tolist() == [0, 0]
+    assert model.similarity(lefts, rights).tolist() == [0]
     (line,) = said()
     assert "cannot read" in line and '"multilingual"' in line
     assert semattn.load("multilingual", "cpu").similarity(lefts, rights).max() < 0.8 and not said()

@@ -57,13 +57,14 @@ def scoring(lab: Lab, config: Config, split: str) -> Json:
     """By `similarity`, as a user would meet it. SICK's development file has too few triples, so
     its training file stands in, which no transformer here is trained on."""
     model, pairs = lab.model(config), splits(config)[split]
-    scores = config.lowest + (config.highest - config.lowest) * similarities(model, pairs)
+    as_trained = model.ceiling * similarities(model, pairs)
+    scores = config.lowest + (config.highest - config.lowest) * as_trained
     triples = {cue: negation_tests.written(split, cue) for cue in negation_tests.CUES}
     sick_split = "test" if split == "test" else "train"
     triples["SICK"] = negation_tests.from_sick(sick_split)[: config.limit]
     return {
         **agreement(scores, np.array([pair.gold for pair in pairs])),
-        "itself": model.similarity(pairs[0].left, pairs[0].left)[0],
+        "itself": model.ceiling * model.similarity(pairs[0].left, pairs[0].left)[0],
         "negation": {n: negation_tests.preferred(model, t).mean() for n, t in triples.items()},
     }
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from semattn import bootstrap
+from semattn.attribution import effects
 from semattn.attribution.methods import METHODS
 from semattn.attribution.perturbation import PerturbedPairs
 from semattn.files import digest
-from semattn.inference import Model, effects, storage
+from semattn.inference import Model, storage
 from semattn.inference.folders import fingerprint, is_saved, locate
 from semattn.study.datasets.explanation_corpora import ists, unlabelled, xquad
 from semattn.study.lab import Lab

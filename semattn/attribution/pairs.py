@@ -1,0 +1,125 @@
+"""Pairs of texts to attribute. Each pass of the model is made when first needed, and then kept."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from semattn.attribution.scorer import SIDES, Scorer
+from semattn.encoders.explainer import DEPTHS
+from semattn.encoders.word_states import WordStates
+from semattn.progress import progress
+from semattn.text.words import Word, split_sentences
+
+
+class Segmented(NamedTuple):
+    """A text, cut into parts: its words or its sentences."""
+
+    text: str
+    words: list[Word]
+    parts: list[Word]
+    #: The index of each part's first word.
+    firsts: list[int]
+    #: For each word, whether the model reads it. Truncation leaves the others unread.
+    words_read: np.ndarray
+
+    @property
+    def read(self) -> np.ndarray:
+        """For each part, whether the model reads any of it."""
+        return self.summed(self.words_read.astype(int)) > 0
+
+    def summed(self, values: np.ndarray) -> np.ndarray:
+        """From a row for each word to a row for each part."""
+        return values if len(values) == len(self.firsts) else np.add.reduceat(values, self.firsts)
+
+
+def segmented(text: str, words: list[Word], by: str, read: tuple[int, int]) -> Segmented:
+    words_read = np.array([word.end > read[0] and word.start < read[1] for word in words])
+    if by == "word":
+        return Segmented(text, words, words, list(range(len(words))), words_read)
+    firsts = split_sentences(text, words)
+    lasts = [first - 1 for first in [*firsts[1:], len(words)]]
+    places = [(words[i].start, words[j].end) for i, j in zip(firsts, lasts, strict=True)]
+    sentences = [Word(text[start:end], start, end) for start, end in places]
+    return Segmented(text, words, sentences, firsts, words_read)
+
+
+class Traced(NamedTuple):
+    """What the forward and backward passes of one pair give. Each list has both sides."""
+
+    score: float
+    #: By the name of a method: a number for each part.
+    values: dict[str, list[np.ndarray]]
+    #: [words, size]: the sum of the last states of each word's tokens.
+    states: list[np.ndarray]
+    vectors: list[np.ndarray]
+
+
+class Pairs:
+    """`together` names methods of `gradients` that will all be asked for. They share a pass."""
+
+    def __init__(
+        self,
+        model: Scorer,
+        lefts: Sequence[str],
+        rights: Sequence[str],
+        by: str = "word",
+        together: Collection[str] = (),
+    ) -> None:
+        self.model, self.texts, self.by, self.together = model, (lefts, rights), by, together
+        self.rows = range(len(lefts))
+        #: By row, the pairs that have been traced.
+        self.traced: dict[int, Traced] = {}
+        self._states: tuple[dict[str, WordStates], ...] = {}, {}
+
+    @cached_property
+    def segments(self) -> list[list[Segmented]]:
+        """[side][row]"""
+        distinct = list(dict.fromkeys(text for side in self.texts for text in side))
+        words = dict(zip(distinct, self.model.words_of(distinct), strict=True))
+        read = list(map(self.model.read_spans, *self.texts))
+        return [
+            [segmented(text, words[text], self.by, read[row][side]) for row, text in enumerate(own)]
+            for side, own in enumerate(self.texts)
+        ]
+
+    def states(self, side: int, rows: Sequence[int]) -> list[WordStates]:
+        texts, known = [self.texts[side][row] for row in rows], self._states[side]
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            depths = DEPTHS if self.model.explainer else (1,)
+            known.update(zip(new, self.model.word_states(new, side, depths), strict=True))
+        return [known[text] for text in texts]
+
+    def trace(self, rows: Sequence[int], method: str) -> list[Traced]:
+        from semattn.attribution import gradients
+
+        for row in progress(rows, "Tracing"):
+            if row not in self.traced or method not in self.traced[row].values:
+                both = [self.segments[side][row] for side in SIDES]
+                self.traced[row] = gradients.attribute(self.model, both, {method, *self.together})
+        return [self.traced[row] for row in rows]
+
+    def vectors(self, side: int, rows: Sequence[int]) -> np.ndarray:
+        """They are taken from a pass that has been made, if there is one."""
+        known = {self.texts[side][row]: own.vectors[side] for row, own in self.traced.items()}
+        if self.model.is_cosine:  # The states' vector is scaled, which no cosine minds.
+            known |= {text: states.vector for text, states in self._states[side].items()}
+        texts = [self.texts[side][row] for row in rows]
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            known.update(zip(new, self.model.vectors(new, side), strict=True))
+        return np.stack([known[text] for text in texts])
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """As `Scorer.pair_scores` gives them."""
+        if self.model.compares_vectors:
+            return self.model.vector_scores(*(self.vectors(side, self.rows) for side in SIDES))
+        if len(self.traced) == len(self.rows):
+            return np.array([self.traced[row].score for row in self.rows])
+        return self.model.pair_scores(*self.texts)
+
+
+def in_order[T](side: int, own: T, other: T) -> tuple[T, T]:
+    """The left one and the right one, where `own` is on this side."""
+    return (other, own) if side else (own, other)
