@@ -38,6 +38,7 @@ website:
           - {text: 13 Add a loss and an encoder, href: notebooks/13_your_own_model.ipynb}
       - section: Manual
         contents:
+          - docs/explain.md
           - docs/explore.md
           - docs/files.md
           - docs/reruns.md
