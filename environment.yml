@@ -4,7 +4,7 @@ channels:
 dependencies:
   - python=3.12
   # Models and text
-  - pytorch>=2.9
+  - pytorch>=2.11
   - libblas=*=*openblas  # MKL would add 1 GB, and is no faster on AMD.
   - safetensors
   - numpy>=2.2

@@ -91,6 +91,12 @@ def _search(args: argparse.Namespace) -> None:
     print(listings.hits_text(hits, _colour()))
 
 
+def _verify(args: argparse.Namespace) -> None:
+    from semattn.notebook.verify import verify
+
+    verify(args.checked, args.device, args.out, args.write_hashes)
+
+
 def _check(args: argparse.Namespace) -> None:
     from semattn.study.device_check import check
 
@@ -136,6 +142,15 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
         "nargs": "*",
         "metavar": "NOTEBOOK",
         "help": "a file, or the number or name of one of ours (default: all of ours)",
+    },
+    "checked": {
+        "nargs": "*",
+        "metavar": "NOTEBOOK",
+        "help": 'the number or name of a notebook to retrain in full, or "all" (default: a sample)',
+    },
+    "--write-hashes": {
+        "action": "store_true",
+        "help": "if the sample agrees, declare that the committed records come from this source",
     },
     "left": {"metavar": "LEFT"},
     "right": {"metavar": "RIGHT"},
@@ -224,6 +239,8 @@ def parser() -> argparse.ArgumentParser:
     add(_revise, "take up your edits to topics.csv and texts.csv", "folder --by --order --encoding")
     about = "put new texts into the topics of an exploration"
     add(_assign, about, f"folder file {reading} --model")
+    about = "retrain some of the committed results, and compare the new values with them"
+    add(_verify, about, "checked --device --out --write-hashes", out=Path("semattn-out/verify"))
     add(_check, "compare a GPU with the CPU, for every model", "--device", device="cuda")
     return top
 

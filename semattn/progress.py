@@ -22,6 +22,12 @@ def warn(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+
+
 def progress[T](items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
     """Show a bar on stderr once `items` has taken two seconds, unless `SEMATTN_QUIET` is set."""
     quiet = _quiet()

@@ -86,7 +86,7 @@ def test_a_committed_notebook_is_clean_and_was_run(path):
 def test_a_notebook_reruns_at_a_tiny_size(path, tmp_path, request):
     if path.stem[:2] in ("08", "09", "10", "14"):
         request.getfixturevalue("minilm")  # These need the model hub.
-    before, (_, own) = committed(), execution._taken(path, {})
+    before, (_, own) = committed(), execution.taken(path, {})
     given = {name: TINY[name] for name in TINY if name in own}
     if path.stem[:2] == "09":  # It trains many transformers. Notebook 08 trains real ones.
         given |= {"encoder": str(request.getfixturevalue("bert_folder")), "frozen_layers": "1"}

@@ -20,6 +20,7 @@ LAYERS = [
     "models",
     "text",
     "inputs",
+    "source_hashes "
     "bootstrap characters cores custom errors estimates files progress telemetry validation",
 ]
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names.split()}

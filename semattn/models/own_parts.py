@@ -65,6 +65,9 @@ class OwnEncoder(Embedded):
         self.own = make("encoder", config.encoder, inputs=table.shape[1], size=self.size)
 
     def forward(self, vectors: Tensor, batch: ChainBatch) -> Tensor:
+        for module in self.own.modules():
+            if vectors.is_cuda and isinstance(module, nn.RNNBase):
+                module.train(torch.is_grad_enabled())  # cuDNN gives gradients in this mode alone.
         words = batch.word.view(-1).index_select(0, batch.cell[::2]) // 2
         states = _call("encoder", self.own, batch.pad(vectors.index_select(0, words)), batch.mask)
         texts, longest = batch.mask.shape

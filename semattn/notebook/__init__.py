@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from IPython.display import display
-
+from semattn import source_hashes
 from semattn.errors import SemattnError, check_choice
 from semattn.estimates import Estimate
 from semattn.files import STUDY, check_writable
 from semattn.models.config import Config
-from semattn.notebook import cells, kernel, parameters, skipping
+from semattn.notebook import cells, kernel, parameters, provenance, skipping
 from semattn.notebook.changes import Changes
 from semattn.notebook.publisher import Publisher
 from semattn.progress import progress
@@ -20,7 +19,7 @@ from semattn.show.outputs import say, source
 from semattn.study.lab import Lab
 from semattn.study.ledger import Claim
 from semattn.study.records import step
-from semattn.study.results import LOGS
+from semattn.study.results import LOGS, code_of
 
 __all__ = ["Claim", "Estimate", "begin", "progress", "say", "source", "step"]
 
@@ -67,6 +66,13 @@ def begin(name: str, namespace: dict[str, Any], *kinds: type[Config]) -> tuple[L
             f"With {key} = {changed[key]}, this run would overwrite the committed results in "
             f"{out}. Choose another output folder."
         )
+    edited = source_hashes.changed()
+    if edited and out == STUDY:
+        raise SemattnError(
+            f"The package's code for {' and '.join(edited)} has changed, so this run would "
+            "overwrite the committed results. Choose another output folder. If the edit changes "
+            "no number, run semattn verify --write-hashes first."
+        )
     check_writable(out)
     if values.get("device", "auto") not in ("auto", "cpu"):
         from semattn.models.devices import choose
@@ -80,10 +86,13 @@ def begin(name: str, namespace: dict[str, Any], *kinds: type[Config]) -> tuple[L
     lab = Lab(out / "data" / "results", log=out / LOGS / f"{name}.json", **options)
     lab.limited, lab.position = changed.get("limit") is not None, kernel.position
     named = _apply(lab, changed, kinds, shared={*_SHARED, *ours})
+    named |= {code_of(group): code_of(group) for group in edited}
     changes = Changes(named, lab, namespace, skipping.tagged(file))
-    if (note := changes.sentence(named)) and kernel.history():
-        display({"text/plain": note}, raw=True)
-    return lab, Publisher(out, name, note, lab, changes, only)
+    if kernel.history():
+        provenance.show_at_top(changes)
+    if not only:
+        provenance.announce_cost(name, lab)
+    return lab, Publisher(out, name, changes.sentence(named), lab, changes, only)
 
 
 def _apply(

@@ -14,18 +14,18 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-import joblib
-
+from semattn import cores
 from semattn.errors import SemattnError, check_choice
 from semattn.files import STUDY, check_writable, write_text
 from semattn.models.config import kinds_by_name
-from semattn.notebook import cells, parameters
+from semattn.notebook import cells, parameters, provenance
+from semattn.progress import announce
 from semattn.study import ledger
 from semattn.study.parallel import spread
 from semattn.study.store import STARTED
 
 
-def _taken(path: Path, given: dict[str, Any]) -> tuple[dict[str, Any], set[str]]:
+def taken(path: Path, given: dict[str, Any]) -> tuple[dict[str, Any], set[str]]:
     """Those of the given parameters that a notebook takes, and all the names that it would."""
     code, kinds = cells.read(path), kinds_by_name()
     owners = parameters.owners([kinds[n] for n in cells.given_to_begin(code) if n in kinds])
@@ -56,11 +56,13 @@ def plan(names: Sequence[str], given: dict[str, Any]) -> dict[Path, dict[str, An
             for p in paths
             if wanted & made[p]
         }
-    taken = {path: _taken(path, values) for path, values in each.items()}
-    for name in sorted(given.keys() - {name for values, _ in taken.values() for name in values}):
-        known = {name for _, names in taken.values() for name in names}
+    each_takes = {path: taken(path, values) for path, values in each.items()}
+    for name in sorted(
+        given.keys() - {name for values, _ in each_takes.values() for name in values}
+    ):
+        known = {name for _, names in each_takes.values() for name in names}
         check_choice("parameter", name, known - {name})
-    return {path: values for path, (values, _) in taken.items()}
+    return {path: values for path, (values, _) in each_takes.items()}
 
 
 def paths_of(names: Sequence[str]) -> list[Path]:
@@ -73,9 +75,9 @@ def _overview_last(path: Path) -> tuple[bool, str]:
     return path.name.startswith("00"), path.name
 
 
-def run(names: Sequence[str], given: dict[str, Any], out: Path) -> None:
-    out = Path(given.get("out", out)).expanduser().resolve()
-    notebooks = plan(names, {name: value for name, value in given.items() if name != "out"})
+def run(names: Sequence[str], given: dict[str, Any], out: Path, started: float = 0) -> None:
+    """A rerun reuses whatever is newer than `started`, which is now by default."""
+    out, notebooks = out.resolve(), plan(names, given)
     check_writable(out)
     copies = [path for path in notebooks if path.parent != parameters.NOTEBOOKS]
     if copies and out == STUDY:
@@ -84,13 +86,13 @@ def run(names: Sequence[str], given: dict[str, Any], out: Path) -> None:
         )
     if len({path.name for path in notebooks}) < len(notebooks):
         raise SemattnError("Two notebooks have one name. Give each its own output folder.")
-    started = time.time()
+    started = started or time.time()
     *tasks, last = (
         partial(_execute_into, out, path, values, started, f"[{number}/{len(notebooks)}]")
         for number, (path, values) in enumerate(notebooks.items(), 1)
     )
     # As committed, the notebooks train nothing, and only the overview reads the others' results.
-    jobs = 1 if names or given else min(4, joblib.cpu_count())
+    jobs = 1 if names or given else min(4, cores.available())
     list(spread(tasks, jobs, None))
     last()
     if out == STUDY and (readme := STUDY / "README.md").is_file():
@@ -131,6 +133,9 @@ def execute(path: Path, values: dict[str, Any], out: Path, started: float | None
                     f"{path}, cell {error.exec_count}: {error.ename}: {error.evalue}"
                 ) from None
             raise
+    for output in (output for cell in executed.cells for output in cell.get("outputs", ())):
+        if output.get("metadata") == provenance.MARK:
+            announce(f"{path.stem}: {output.data['text/plain']}")
     tidy(executed, keep_injected=out != STUDY)
     executed.metadata = nbformat.read(path, as_version=4).metadata
     return f"{nbformat.writes(executed)}\n"

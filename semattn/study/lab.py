@@ -1,9 +1,6 @@
 """What a notebook experiments with: grids of configs in, and DataFrames out."""
 
-import ast
-import hashlib
 import json
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,22 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semattn import bootstrap, custom
+from semattn import custom, source_hashes
 from semattn.errors import SemattnError, check_choice
-from semattn.estimates import Estimate
 from semattn.files import write_text
 from semattn.inference import Model
 from semattn.models.config import Config
-from semattn.study import page_parts, results
-from semattn.study.datasets import splits
+from semattn.study import intervals, page_parts, results
 from semattn.study.recorded_runs import run, trained, try_out
-from semattn.study.records import Json, Step, configs_in, plain
+from semattn.study.records import Json, Step, configs_in, groups_of
+from semattn.study.results import code_of
 from semattn.study.store import COMMITTED, Store
-from semattn.text.corpora import TRACKS, Pair
+from semattn.text.corpora import TRACKS
 
 type Grid = Mapping[Any, Config]
-#: Given a split's pairs and the training pairs, it says which of the first to keep.
-type Subset = Callable[[list[Pair], list[Pair]], Any]
 
 
 @dataclass
@@ -61,8 +55,10 @@ class Lab(Store):
         }
 
     def find(self, step: Step, settings: Json) -> Json | None:
-        if self.changes or self.edits:
-            self.reached.setdefault(self.position(), set()).update(self.changed_in(settings))
+        edited = source_hashes.changed(step.groups(settings))
+        if self.changes or self.edits or edited:
+            reached = self.reached.setdefault(self.position(), set())
+            reached |= self.changed_in(settings) | set(map(code_of, edited))
         return super().find(step, settings)
 
     def adjust[C: Config](self, config: C) -> C:
@@ -119,6 +115,7 @@ class Lab(Store):
         """A run's name. A changed model's also says what was changed, and names no variant."""
         changed = sorted(self.changed_in(config) - {"seed", "limit"})
         words = [self.edits.get(name) or f"{name} = {getattr(config, name)}" for name in changed]
+        words += map(code_of, source_hashes.changed(groups_of(config)))
         return {"name": results.modified(label), "modified": ", ".join(words)} if words else label
 
     def _frame(self, grid: Grid, seeds: int, by: Sequence[str], rows: Any) -> pd.DataFrame:
@@ -145,7 +142,7 @@ class Lab(Store):
         seeds: int = 1,
         split: str | Sequence[str] = "dev",
         epoch: str = "best",
-        where: Subset | None = None,
+        where: intervals.Subset | None = None,
         skip_collapsed: bool = False,
     ) -> pd.Series:
         """Each config's mean Pearson as an `Estimate`, by a bootstrap over pairs and seeds.
@@ -166,39 +163,8 @@ class Lab(Store):
             scores = {
                 part: np.array([r["predictions"][part] for r in own], float) for part in parts
             }
-            found[name] = self._bootstrap(config, scores, split == "Primary", where)
+            found[name] = intervals.estimate(self, config, scores, split == "Primary", where)
         return pd.Series(found, dtype=object)
-
-    def _bootstrap(
-        self, config: Config, scores: dict[str, np.ndarray], apart: bool, where: Subset | None
-    ) -> Estimate:
-        """The draws are a record, because the gold scores are not committed."""
-        key, subset = run.key({"config": config}), ""
-        if where:
-            subset = custom.digest(ast.parse(custom.standalone(where, strict=False)))
-
-        def resample(lab: Store, **_: object) -> Json:
-            data, draws, count = splits(config), [], 0
-            for parts in [[part] for part in scores] if apart else [list(scores)]:
-                pairs = [pair for part in parts for pair in data[part]]
-                rows = np.array(where(pairs, data["train"]) if where else [True] * len(pairs), bool)
-                x = np.hstack([scores[part] for part in parts])
-                gold = np.array([pair.gold for pair in pairs])
-                seed = zlib.crc32(f"{parts}{subset}".encode())  # Shared by every model.
-                draws.append(bootstrap.pearson_draws(x[:, rows], gold[rows], seed))
-                count += rows.sum()
-            each = np.mean(draws, axis=0)
-            means = bootstrap.over_runs(each, zlib.crc32(key.encode()))
-            shifts = [round(s) if s == s else None for s in 1e5 * (means[1:] - means[0])]
-            return {"pairs": count, "runs": each[0], "shifts, in 0.00001": shifts}
-
-        digest = hashlib.sha256(json.dumps(plain(scores)).encode()).hexdigest()[:16]
-        settings = {"run": key, "splits": list(scores), "apart": apart, "subset": subset}
-        step = Step("bootstrap", resample, version=1)
-        found = self.result(step, predictions=digest, **settings)
-        runs, shifts = np.array(found["runs"], float), np.array(found["shifts, in 0.00001"], float)
-        estimate = Estimate.from_draws(float(runs.mean()), runs.mean() + shifts / 1e5, len(runs))
-        return replace(estimate, runs=tuple(runs.tolist()), pairs=found["pairs"])
 
     def best[C: Config](self, config: C, seeds: int) -> C:
         """The run of a config that does best on the dev pairs."""

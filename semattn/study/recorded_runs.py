@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from semattn import source_hashes
 from semattn.errors import SemattnError
 from semattn.files import cache_folder, check_writable, lock
 from semattn.inference import Model, load, storage
-from semattn.inference.folders import fingerprint, shipped_as
+from semattn.inference.folders import SHIPPED, fingerprint, shipped_as
 from semattn.models.config import Config
 from semattn.progress import warn
 from semattn.study.datasets import source_of, splits
-from semattn.study.records import Json, step
+from semattn.study.records import Json, groups_of, step
 from semattn.study.store import Store
 from semattn.text.corpora import Pair
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from semattn.training.loop import Trainer
 
 
-@step(version=1)
+@step(version=1, sources=())  # Its config says which it needs.
 def run(lab: Store, config: Config) -> Json:
     """Fit a config. A later stage starts from the run before it, and keeps that run's curve."""
     from semattn.training import fitting
@@ -85,7 +86,11 @@ def trained(lab: Store, config: Config | str) -> Model:
     trained again, and its new record takes the old one's place in this lab's folder.
     """
     if isinstance(config, str):
-        return load(config, lab.device, lab.trust_code)
+        is_shipped = config in (folder.name for folder in SHIPPED.iterdir())
+        own = storage.read(SHIPPED / config).config if is_shipped else None
+        if not (own and source_hashes.changed(groups_of(own))):
+            return load(config, lab.device, lab.trust_code)
+        config = own  # The shipped weights come from other code.
     settings = {"config": config}
     with lock(run.key(settings)):
         if not (place := _weights_of(config, lab.record(run, settings))):

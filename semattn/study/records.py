@@ -14,15 +14,17 @@ from typing import Any
 
 import numpy as np
 
-from semattn import custom
+from semattn import custom, source_hashes
 from semattn.errors import SemattnError
 from semattn.files import write_text
-from semattn.models.config import Config
-from semattn.study.datasets import data_hashes
+from semattn.models.config import Config, Transformer
+from semattn.study.datasets import data_hashes, names
 from semattn.text.download import hashes
 
 FORMAT = 1
 PACKAGES = ("torch", "numpy", "spacy", "nltk", "scikit-learn")
+#: The groups of `semattn.source_hashes` that a step depends on, unless it names its own.
+SOURCES = ("statistics", "data", "models", "encoders", "evaluation", "attribution")
 type Json = dict[str, Any]
 
 
@@ -34,6 +36,7 @@ class Step:
     function: Callable[..., Json]
     version: int
     corpora: tuple[str, ...] = ()
+    sources: tuple[str, ...] = SOURCES
     #: The hash of a user's own code, taken before the step goes to a worker that lacks the source.
     code: str | None = None
 
@@ -55,8 +58,17 @@ class Step:
         """Whether a record is this step's. A user's step may share a name with one of ours."""
         return record.get("code") == self.pinned().code if self.is_own else not record.get("own")
 
+    def groups(self, settings: Json) -> set[str]:
+        """The groups of source that it depends on, with those that its configs need."""
+        return set(self.sources).union(*map(groups_of, configs_in(settings)))
+
     def identity(self, settings: Json) -> Json:
         """All that decides the result. It is known without opening a corpus."""
+        changed = source_hashes.changed(self.groups(settings))
+        return self.committed_identity(settings) | ({"source": changed} if changed else {})
+
+    def committed_identity(self, settings: Json) -> Json:
+        """The same, as if the package had not been edited."""
         data = hashes(*self.corpora)
         for config in configs_in(settings):
             data |= data_hashes(config)
@@ -64,6 +76,16 @@ class Step:
 
     def key(self, settings: Json) -> str:
         return key_of(self.identity(settings))
+
+
+def groups_of(config: Config) -> set[str]:
+    """The groups of source that a training run depends on."""
+    groups = {"data", "models"}
+    if isinstance(config, Transformer):
+        groups.add("encoders")
+    if config.data not in names("training"):
+        groups.add("files")
+    return groups
 
 
 def configs_in(value: object) -> Iterator[Config]:
@@ -79,9 +101,12 @@ def key_of(identity: Json) -> str:
     return f"{identity['step']}/{digest.hexdigest()[:16]}"
 
 
-def step(version: int = 1, corpora: tuple[str, ...] = ()) -> Callable[[Callable[..., Json]], Step]:
-    """Marks a function whose results are to be recorded. `corpora` names those that it reads."""
-    return lambda function: Step(function.__name__, function, version, corpora)
+def step(
+    version: int = 1, corpora: tuple[str, ...] = (), sources: tuple[str, ...] = SOURCES
+) -> Callable[[Callable[..., Json]], Step]:
+    """Marks a function whose results are to be recorded. `corpora` names those that it reads, and
+    `sources` the groups of the package's code that it runs."""
+    return lambda function: Step(function.__name__, function, version, corpora, tuple(sources))
 
 
 def plain(value: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from semattn.errors import SemattnError
-from semattn.files import user_path
+from semattn.files import STUDY, user_path
 from semattn.study import records
 from semattn.study.records import Json
 from semattn.study.store import COMMITTED
@@ -47,6 +47,11 @@ def epoch_rows(result: Json) -> list[Json]:
     return [{"epoch": n} | _with_nan(point) for n, point in enumerate(result["curve"], 1)]
 
 
+def code_of(group: str) -> str:
+    """An edit to the package, in a caption's words."""
+    return f"edited code for {group}"
+
+
 def modified(value: Any) -> Any:
     """Text, or nested lists of it, that no longer names a paper's variant."""
     if isinstance(value, list | tuple):
@@ -66,6 +71,12 @@ def logged(log: Path, own: Path) -> Iterator[tuple[str, Json, Json]]:
             yield key, {"name": entry, "modified": ""} if isinstance(entry, str) else entry, record
 
 
+def committed_runs(notebook: str) -> list[tuple[str, Json, Json]]:
+    """Those of one of our notebooks, as `logged` gives them."""
+    log = STUDY / LOGS / f"{notebook}.json"
+    return list(logged(log, COMMITTED)) if log.exists() else []
+
+
 def results(*folders: str | Path) -> pd.DataFrame:
     """The runs that were used or trained in some output folders, with a row for each split."""
     rows = []
@@ -77,7 +88,11 @@ def results(*folders: str | Path) -> pd.DataFrame:
                 found.setdefault(key, (about, record))
         for path in sorted(own.glob("run/*.json")):
             if unlisted := records.read(path, {}):
-                found.setdefault(f"run/{path.stem}", ({"name": "", "modified": ""}, unlisted))
+                about = {
+                    "name": "",
+                    "modified": ", ".join(map(code_of, unlisted.get("source", ()))),
+                }
+                found.setdefault(f"run/{path.stem}", (about, unlisted))
         if not found:
             raise SemattnError(f"{out} holds no runs. Name the output folder of semattn run.")
         for key, (about, record) in found.items():

@@ -24,7 +24,10 @@ def newer_than(time: float) -> Iterator[None]:
 
 
 def cached(name: str, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    """The arrays stored under `name`, which must change whenever they would."""
+    """The arrays stored under `name`, which must change whenever their inputs do."""
+    from semattn import source_hashes  # It reads the package, which a quick command need not.
+
+    name = "-".join([name, *source_hashes.changed(["data"]).values()])
     path = cache_folder() / "arrays" / f"{name}.npz"
     with lock(f"arrays/{name}"):
         if path.exists() and path.stat().st_mtime >= _OLDEST.get():

@@ -50,7 +50,7 @@ def from_arrays(words: np.ndarray, table: np.ndarray) -> Vectors:
     return Vectors(table, {word: row for row, word in enumerate(words.tolist())}.get)
 
 
-def fingerprint(name: str) -> str:
+def file_hash(name: str) -> str:
     """The hash of a user's file of vectors. The built-in ones need none."""
     return "" if name in BUILT_IN else digest(Path(name).expanduser())
 
@@ -58,11 +58,11 @@ def fingerprint(name: str) -> str:
 def load_vectors(name: str) -> Vectors:
     """`glove` is GloVe 840B as pruned for spaCy, and `word2vec` is Google News as pruned for
     NLTK. Any other name is the path of a GloVe or word2vec file."""
-    return _load(name, fingerprint(name))
+    return _load(name, file_hash(name))
 
 
 @cache
-def _load(name: str, fingerprint: str) -> Vectors:
+def _load(name: str, file_hash: str) -> Vectors:
     if name == "glove":
         glove, strings = english().vocab.vectors, english().vocab.strings
         return Vectors(np.asarray(glove.data), lambda word: glove.key2row.get(strings[word]))

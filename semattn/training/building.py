@@ -13,7 +13,7 @@ from semattn.models.readers import ChainReader, Reader, TreeReader
 from semattn.text import parsing
 from semattn.text.corpora import Pair, sentences
 from semattn.text.features import extract
-from semattn.text.vectors import fingerprint, initial_table, load_vectors
+from semattn.text.vectors import file_hash, initial_table, load_vectors
 
 
 def kind_name(config: Config) -> str:
@@ -34,7 +34,7 @@ def kind_name(config: Config) -> str:
 def vocabulary(config: Config, train: Sequence[Pair]) -> Vocabulary:
     match config:
         case Tai() | La():
-            return Vocabulary(vectors=fingerprint(config.vectors))
+            return Vocabulary(vectors=file_hash(config.vectors))
         case Zhuang(encoder="none", features="none"):
             raise SemattnError("A model needs an encoder or pair features. Both are 'none'.")
         case Zhuang():
@@ -49,7 +49,7 @@ def vocabulary(config: Config, train: Sequence[Pair]) -> Vocabulary:
 
 
 def _tree(config: Tai | La, known: Vocabulary, _: bool) -> tuple[Reader, Network]:
-    if fingerprint(config.vectors) != known.vectors:
+    if file_hash(config.vectors) != known.vectors:
         raise SemattnError(f"{config.vectors} has changed since this model was trained on it.")
     vectors = load_vectors(config.vectors)
     if isinstance(config, Tai):

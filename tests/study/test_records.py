@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import shutil
 import signal
 import threading
 import time
@@ -14,10 +15,10 @@ import pytest
 from semattn.attribution import methods
 from semattn.errors import SemattnError
 from semattn.files import atomic
-from semattn.inference import folders
+from semattn.inference import folders, storage
 from semattn.models.config import La, Zhuang
 from semattn.study import recorded_runs, records
-from semattn.study.datasets import banking77
+from semattn.study.datasets import banking77, splits
 from semattn.study.experiments import encoder_quality, erasure, sts2017, systems
 from semattn.study.lab import Lab
 from semattn.study.store import COMMITTED
@@ -142,11 +143,9 @@ def test_a_dask_sweep_survives_a_lost_worker(tmp_path):
     assert str(os.getpid()) not in log.read_text().split()
 
 
-def test_an_edit_to_the_package_leaves_its_records_current(lab, capsys):
-    """Only a raised version retires them. The tests of stale records catch a missing raise."""
-    edited = replace(recorded_runs.run, function=recorded_runs.start)
-    assert lab.find(edited, {"config": La()}) and not capsys.readouterr().err
-    assert not lab.find(replace(edited, version=2), {"config": La()})
+def test_a_raised_version_retires_a_steps_records(lab):
+    assert lab.find(recorded_runs.run, {"config": La()})
+    assert not lab.find(replace(recorded_runs.run, version=2), {"config": La()})
 
 
 @pytest.mark.parametrize("has_source", [True, False])
@@ -256,3 +255,22 @@ def test_configs_in_a_dict_count_for_a_steps_key_and_captions(lab, small, pair_f
     lab.changes = {La: {"hops": small["la"].hops}}
     lab.find(step, settings)
     assert lab.reached == {0: {"hops"}}
+
+
+def test_a_run_whose_weights_are_lost_gets_a_record_of_its_new_ones(
+    lab, small, empty_cache, monkeypatch, capsys
+):
+    config = small["tai"]
+    before = lab.result(recorded_runs.run, config=config)
+    shutil.rmtree(empty_cache / "models")
+    monkeypatch.setitem(losses.LOSSES, "kld", losses.mse)  # Another processor differs too.
+    scores = recorded_runs.similarities(lab.model(config), splits(config)["test"])
+    after = lab.result(recorded_runs.run, config=config)
+    assert "trained again" in capsys.readouterr().err and after["weights"] != before["weights"]
+    np.testing.assert_allclose(5 * scores, after["predictions"]["test"], atol=1e-3)
+
+
+def test_each_shipped_model_has_the_weights_of_its_committed_record(lab):
+    for folder in folders.SHIPPED.iterdir():
+        record = lab.find(recorded_runs.run, {"config": storage.read(folder).config})
+        assert record["result"]["weights"] == folders.fingerprint(folder.name)

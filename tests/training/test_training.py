@@ -6,7 +6,7 @@ import torch
 
 import semattn
 from semattn.files import cache_folder
-from semattn.models.config import MPNET, La, Tai, Transformer, Zhuang
+from semattn.models.config import MPNET, La, Transformer, Zhuang
 from semattn.models.schedules import rate_factor
 from semattn.study import datasets, recorded_runs
 from semattn.study.lab import Lab
@@ -17,41 +17,12 @@ from semattn.training import loop
 KINDS = "tai", "la", "zhuang", "transformer"
 
 
-def first_epoch_agrees(trained, recorded):
-    """Retrain the first epoch of one config, and compare it with the record of another."""
-    record = Lab(COMMITTED).find(recorded_runs.run, {"config": recorded})["result"]["curve"][0]
-    _, trainer = recorded_runs.start(trained, "cpu")
-    trainer.run_epoch()
-    found = trainer.curve[0]
-    close = found["loss"] == pytest.approx(record["loss"], rel=0.025)
-    return close and found["pearson"] == pytest.approx(record["pearson"], abs=0.015)
-
-
-@pytest.mark.corpus
-@pytest.mark.parametrize("config", [Tai(), La.as_released(), Zhuang.as_written()], ids=KINDS[:3])
-def test_committed_records_are_not_stale(config):
-    assert first_epoch_agrees(config, config)
-
-
-@pytest.mark.corpus
-def test_the_transformers_records_are_not_stale(minilm):
-    """An epoch of a whole run is too slow, so a short run is committed for this test."""
-    short = Transformer(limit=200, epochs=1)
-    assert first_epoch_agrees(short, short)
-    assert not first_epoch_agrees(replace(short, learning_rate=0.0005), short)
-
-
 @pytest.mark.corpus
 def test_mpnet_is_tuned_though_its_layers_have_other_names(minilm):
     model, trainer = recorded_runs.start(Transformer(encoder=MPNET, limit=8, epochs=1), "cpu")
     trainer.run_epoch()
     added = [w for name, w in model.network.learned().items() if name.endswith(".B")]
     assert len(added) >= 12 and all(w.any() for w in added)
-
-
-@pytest.mark.corpus
-def test_a_stale_record_would_be_noticed():
-    assert not first_epoch_agrees(La(weight_decay=0.002), La())
 
 
 def test_each_schedule_is_its_authors():

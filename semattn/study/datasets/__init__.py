@@ -17,7 +17,7 @@ from semattn.text.corpora import SPLITS, TRACKS, Pair, shuffled
 from semattn.text.download import hashes
 from semattn.text.resources import nltk_folder
 from semattn.text.synonyms import reworded
-from semattn.text.vectors import fingerprint
+from semattn.text.vectors import file_hash
 
 type Splits = dict[str, list[Pair]]
 LEAST_PAIRS = 30
@@ -50,7 +50,7 @@ def data_hashes(config: Config) -> dict[str, str]:
         found |= data_hashes(source_of(config))
     found |= {str(path): digest(path) for path in config.weight_files()}
     vectors = getattr(config, "vectors", "random")
-    return found | ({vectors: own} if (own := fingerprint(vectors)) else {})
+    return found | ({vectors: own} if (own := file_hash(vectors)) else {})
 
 
 def source_of[C: Config](config: C) -> C:

@@ -1,0 +1,120 @@
+"""`semattn verify`: are the committed numbers what this code computes?"""
+
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from semattn import cores, source_hashes
+from semattn.errors import SemattnError
+from semattn.files import STUDY, user_path, write_text
+from semattn.models.devices import choose
+from semattn.notebook import execution
+from semattn.progress import duration
+from semattn.study import ledger, records, verification
+from semattn.study.lab import Lab
+from semattn.study.parallel import spread
+from semattn.study.records import Json
+from semattn.study.results import LOGS, collapsed, committed_runs, logged
+from semattn.study.verification import PEARSON, Check
+
+#: A claim with no interval, such as a count or a ratio of times, may move by this share.
+EXACT_SHARE = 0.1
+
+
+def verify(names: Sequence[str], device: str, out: Path, write_hashes: bool = False) -> None:
+    """Print each recorded value beside the new one. A disagreement is an error."""
+    if names and write_hashes:
+        raise SemattnError("--write-hashes goes with the sample, so it takes no notebook.")
+    jobs = cores.available() if choose(device).type == "cpu" else 1
+    found = _notebooks(names, device, jobs, user_path(out)) if names else _sample(device, jobs)
+    checks: list[Check] = []
+    for check in found:
+        if not checks:
+            print(f"\n{'':9}{'Recorded':>9}{'New':>9}{'Tolerance':>10}")
+        checks.append(check)
+        print(_line(check), flush=True)
+    # A raised version has no record yet, and gets none until the hashes are written.
+    judged = [check for check in checks if check.recorded is not None or not write_hashes]
+    if differing := sum(not check.agrees for check in judged):
+        raise SemattnError(f"{differing} of {len(judged)} values disagree with their records.")
+    print(f"\nAll {len(judged)} values agree with their records.")
+    if write_hashes:
+        source_hashes.write()
+        print(f"The hashes of this source are now in {source_hashes.FILE}.")
+
+
+def _line(check: Check) -> str:
+    if check.recorded is None:
+        return f"{'NO RECORD':18}{check.new:9.4f}{'':10}  {check.what}"
+    verdict = "agrees" if check.agrees else "DIFFERS"
+    return f"{verdict:9}{check.recorded:9.4f}{check.new:9.4f}{check.tolerance:10.4f}  {check.what}"
+
+
+def _sample(device: str, jobs: int) -> Iterator[Check]:
+    print("Computing a sample of the records again. On two cores this takes up to ten minutes.")
+    with tempfile.TemporaryDirectory() as folder:
+        tasks = [partial(task, Lab(Path(folder), device)) for task in verification.sample()]
+        for checks in spread(tasks, min(jobs, 4), None):
+            yield from checks
+
+
+def _notebooks(names: Sequence[str], device: str, jobs: int, out: Path) -> Iterator[Check]:
+    """A check that was interrupted goes on, if it is given the same folder."""
+    asked = execution.paths_of([] if list(names) == ["all"] else names)
+    ours = execution.paths_of([])
+    for path in set(asked) - set(ours):
+        raise SemattnError(f"{path} is not one of the study's notebooks, so it has no records.")
+    paths = [path for path in asked if "rerun" in execution.taken(path, {})[1]]
+    if not paths or out.resolve() == STUDY:
+        raise SemattnError("Name a notebook that computes results, and a folder of its own.")
+    seconds = {key: r["seconds"] for path in paths for key, _, r in committed_runs(path.stem)}
+    print(
+        f"Computing everything again, into {out}. That is {len(seconds)} training runs, which "
+        f"took {duration(sum(seconds.values()))} on one thread, and the evaluations. "
+        f"{jobs} can train at once.",
+        flush=True,
+    )
+    if not (mark := out / ".started").exists():
+        write_text(mark, str(time.time()))
+    for path in paths:
+        given = {"rerun": "true", "device": device, "jobs": str(jobs)}
+        given = {name: given[name] for name in execution.taken(path, given)[0]}
+        execution.run([str(path)], given, out, started=float(mark.read_text()))
+        yield from _runs(path.stem, out)
+        yield from _claims(path.stem, out)
+    mark.unlink()
+
+
+def _score(result: Json) -> float:
+    """A run that failed to learn has no meaningful correlation."""
+    return 0.0 if collapsed(result) else result["metrics"]["dev"]["pearson"]
+
+
+def _runs(notebook: str, out: Path) -> Iterator[Check]:
+    """An unstable model may differ by as much as its committed seeds do from each other."""
+    old = {key: _score(record["result"]) for key, _, record in committed_runs(notebook)}
+    seeds: dict[str, list[float]] = {}
+    for key, _, record in committed_runs(notebook):
+        seeds.setdefault(_without_seed(record), []).append(old[key])
+    log = out / LOGS / f"{notebook}.json"
+    for _, about, record in logged(log, out / "data" / "results") if log.exists() else ():
+        key = records.key_of({name: record[name] for name in ("step", "version", "config", "data")})
+        what = f"{about['name']}, seed {record['config']['config']['seed']}: dev Pearson ({key})"
+        tolerance = max(PEARSON, np.ptp(seeds.get(_without_seed(record), [0])))
+        yield Check(what, old.get(key), _score(record["result"]), tolerance)
+
+
+def _without_seed(record: Json) -> str:
+    return str(sorted((record["config"]["config"] | {"seed": 0}).items()))
+
+
+def _claims(notebook: str, out: Path) -> Iterator[Check]:
+    """A claim's new value must be as close to the old one as the old interval is wide."""
+    old, new = (rows[rows.notebook == notebook] for rows in map(ledger.read, (STUDY, out)))
+    for before, now in zip(old.itertuples(), new.itertuples(), strict=True):
+        tolerance = before.high - before.low or EXACT_SHARE * abs(before.ours)
+        yield Check(f"The claim {before.id}", before.ours, now.ours, tolerance + 1e-6)
