@@ -211,6 +211,13 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
 }
 
 
+#: In words, for the commands that choose a model themselves.
+_USUAL_MODELS = {
+    _explore: "minilm, or multilingual for other languages than English",
+    _assign: "the exploration's own, or multilingual for other languages than English",
+}
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser("semattn", description="Attention for sentence similarity.")
     top.add_argument("--version", action="version", version=f"semattn {semattn.__version__}")
@@ -220,7 +227,7 @@ def parser() -> argparse.ArgumentParser:
         own = commands.add_parser(command.__name__.strip("_"), help=about, description=about)
         for name in arguments.split():
             required: Any = {"required": "out" not in defaults} if name == "--out" else {}
-            usual = defaults.get("model") or "the exploration's own"
+            usual = defaults.get("model") or _USUAL_MODELS.get(command)
             about_it: Any = {"help": _ARGUMENTS[name].get("help", "").format(usual)}
             own.add_argument(name.partition(":")[0], **_ARGUMENTS[name] | required | about_it)
         own.set_defaults(command=command, **defaults)
@@ -234,9 +241,9 @@ def parser() -> argparse.ArgumentParser:
     options = "--by:unit --method --json --html --model --query-prompt --document-prompt --device"
     add(_explain, about, f"query passage other {options}", model="faithful")
     about = "sort a file of texts into topics, with a report"
-    add(_explore, about, f"file {reading} --topics --coded --clusters --model", model="minilm")
+    add(_explore, about, f"file {reading} --topics --coded --clusters --model")
     add(_search, "find texts by their meaning, after explore", "folder query --top --device")
-    add(_revise, "take up your edits to topics.csv and texts.csv", "folder --by --order --encoding")
+    add(_revise, "apply your edits to topics.csv and texts.csv", "folder --by --order --encoding")
     about = "put new texts into the topics of an exploration"
     add(_assign, about, f"folder file {reading} --model")
     about = "retrain some of the committed results, and compare the new values with them"

@@ -14,11 +14,18 @@ _FILLER = re.compile(
     r"|x*|(?P<letter>[a-z])(?P=letter){3,}"
 )
 _PUNCTUATION = re.compile(r"[-\s‐–—_.,;!?/\\*~'’\"“”()\[\]…。、！？\u200b-\u200f\ufeff]")
-#: "None that I can think of" and the like.
+#: "None that I can think of" and the like. "I can't find anything" and "Nothing found" may be
+#: complaints, so they are answers.
 _NONE_YET = re.compile(
-    r"(none|nothing|(i )?(can ?t|haven ?t|have not) (think of|find|found) any(thing)?)"
-    r"( (that|i|ve|have|can|could|so|far|thus|yet|as|of|at|all|to|date|this|time|for|now|me|found"
-    r"|find|see|seen|think|know|known|noticed|speak|really|major|comes|mind|right))*"
+    r"(none|nothing) (that )?(comes to mind|(i )?(can|could) think of|i know of|to speak of)"
+    r"|none (that )?(i )?(ve |have |can |could )?(found|find|seen?|noticed|known)"
+    r"|(i )?(can ?t|cannot) think of any(thing)?|(i )?(haven ?t|have not) found any"
+    r"|none|nothing"
+)
+#: Words that may follow those.
+_SO_FAR = re.compile(
+    r"( (so far|thus far|(as (of )?)?yet|at all|to date|at this time|(for|right) now"
+    r"|really|major))+$"
 )
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm asdasdasd asdfasdf sdfsdf qweqwe"
 #: Two quotes with a higher cosine say the same.
@@ -39,7 +46,7 @@ def is_empty(text: str) -> bool:
     "C++", an emoji and a number are answers."""
     kept = _PUNCTUATION.sub("", text.casefold())
     words = " ".join(re.findall(r"\w+", text.casefold()))
-    if _FILLER.fullmatch(kept) or _NONE_YET.fullmatch(words):
+    if _FILLER.fullmatch(kept) or _NONE_YET.fullmatch(_SO_FAR.sub("", words[:200])):
         return True
     return len(kept) > 3 and f" {kept}" in f" {_KEYBOARD}"
 

@@ -10,6 +10,7 @@ from semattn.errors import SemattnError
 from semattn.exploration import frames, sources
 from semattn.files import user_path
 from semattn.inputs.columns import listed, plain_name
+from semattn.inputs.tables import read_grid
 from semattn.progress import announce, warn
 
 #: A codebook's header is known by these. Of several columns of names, the first here counts.
@@ -31,7 +32,7 @@ def split(cell: str, known: Container[str], separators: str = ";") -> list[str]:
 def read(source: sources.Source) -> dict[str, str]:
     """Each name with its description: from a file, a DataFrame, a dict or a list of names."""
     if isinstance(source, str | os.PathLike):
-        rows = _entries(sources.grid(user_path(source), None), str(source))
+        rows = _entries(read_grid(user_path(source)).rows, str(source))
     elif isinstance(source, pd.DataFrame):
         rows = _entries(frames.cells(source), "The codebook")
     elif isinstance(source, Iterable):

@@ -44,6 +44,8 @@ class Version:
     cells: dict[str, dict[int, Cells | None]] = field(default_factory=dict)
     #: For each file: the cells that its user changed, as they were last taken up.
     taken: dict[str, Rows] = field(default_factory=dict)
+    #: For each file: the columns that its user deleted while this version was the latest.
+    deleted: dict[str, list[str]] = field(default_factory=dict)
     #: The format of the folder that it was first saved in.
     format: int = 3
 
@@ -71,6 +73,8 @@ class Contents:
     #: The texts that its user coded, with their topics. It is empty if the user gave names alone,
     #: and None if the topics were found by clustering.
     examples: dict[str, list[int]] | None = None
+    #: The column that holds its user's codes, if there is one.
+    coded: str = ""
     #: The columns that the report breaks the topics down by, and the order of any one's groups.
     by: list[str] = field(default_factory=list)
     orders: dict[str, list[str]] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -13,20 +13,20 @@ import numpy as np
 import pandas as pd
 
 from semattn.errors import SemattnError
-from semattn.exploration import breakdown, frames, grouping, report, sources
+from semattn.exploration import breakdown, frames, grouping, report, sources, spreadsheets
 from semattn.exploration import folder as saved
 from semattn.exploration.contents import Contents, Index
 from semattn.exploration.discovery import building, describing
-from semattn.exploration.editing import history, topic_edits
+from semattn.exploration.editing import changes, edited_files, history, topic_edits
 from semattn.exploration.editing.history import Grid
 from semattn.exploration.editing.revision import Revision
 from semattn.exploration.folder import TEXTS, TOPICS
 from semattn.exploration.grouping import Columns
 from semattn.exploration.search import Hit, Searcher, check_query
-from semattn.files import digest, user_path
-from semattn.inputs import columns, formats
+from semattn.files import user_path
+from semattn.inputs import columns
 from semattn.models.config import check_device
-from semattn.progress import warn
+from semattn.progress import announce, warn
 from semattn.show import terminal
 
 if TYPE_CHECKING:
@@ -134,7 +134,9 @@ class Exploration:
         are named in `by` from now on get a breakdown, in the report and in breakdown.csv. A
         dict gives each column the order of its groups."""
         saved.check_free(user_path(folder))
-        self._write(user_path(folder), by, {}, {})
+        self._take_up()
+        self._group_by(by)
+        self._write(user_path(folder))
 
     @classmethod
     def load(cls, folder: Folder, device: str = "auto") -> Self:
@@ -146,38 +148,48 @@ class Exploration:
 
     @classmethod
     def revise(cls, folder: Folder, by: Columns = None, encoding: str | None = None) -> Self:
-        """Take up the edits that were made to a saved exploration's CSV files, and save it."""
+        """Apply the edits that were made to a saved exploration's CSV files, and save it. It says
+        what it applied, and keeps the version before that in the subfolder before-revise."""
         found = cls._opened(folder := user_path(folder), "auto")
         saved.check_free(folder, taken_up=saved.TABLES)
-        hashes = {n: digest(folder / n) for n in saved.edited(folder) if n in saved.TABLES}
-        files = {name: (folder / name).read_bytes() for name in hashes}
-        revision = found._revised({n: sources.grid(folder / n, encoding) for n in files}, True)
-        copies: dict[str, bytes] = {}
-        for name, content in files.items():
-            messages = revision.messages[name]
-            unsure = [cell for cell in revision.typed[name] if not cell.isascii()]
-            guess = formats.detect(content) if unsure and not encoding else None
-            if guess and not guess.lower().startswith("utf"):
-                messages.append(
-                    f"{name} is not UTF-8, and was read as {guess}: {columns.listed(unsure)}. If "
-                    "that is wrong, save it again, and revise with --encoding."
-                )
-            if messages:
-                copies[copy := saved.unused(folder, name.replace(".", ".edited{}."))] = content
-                messages[-1] += f" Your file is kept as {copy}."
-            if name in revision.replaced:
-                copy = saved.unused(folder, name.replace(".", ".earlier{}."))
-                copies[copy] = saved.spreadsheet(frames.cells(found._saved[name]))
-                messages[-1] += f" The earlier edits are in {copy}."
-        found._write(folder, by, copies, hashes)
+        before = copy(found)
+        before.contents = replace(found.contents, versions=deepcopy(found.contents.versions))
+
+        files = edited_files.read(folder, encoding)
+        revision = found._revised({name: file.rows for name, file in files.items()}, True)
+        found._group_by(by)
+        copies = edited_files.copies(folder, files, revision, found._saved)
+        applied = changes.applied(before.contents, revision)
+        if applied:
+            # A column is deleted to be rid of it. Only notes are in no other file.
+            unwanted = [c for c in revision.deleted[TEXTS] if c not in before.contents.notes]
+            before._delete_columns({TEXTS: unwanted})
+            before._write(folder / saved.BEFORE, is_backup=True)
+        found._write(folder, copies, {name: file.hash for name, file in files.items()})
+
+        if applied:
+            warn(
+                f"Applied: {', '.join(applied)}. The version before is in {folder / saved.BEFORE}."
+            )
+        else:
+            warn(f"Applied: no edits, from {TEXTS} and {TOPICS}.")
+        for message in changes.new_topics(before.contents, found.contents):
+            warn(message)
         for message in chain(*revision.messages.values()):
             warn(message)
+        if revision.deleted[TEXTS] and (older := saved.copies(folder)):
+            warn(f"Older copies may still hold what you deleted: {columns.listed(older)}.")
         return found
 
     @classmethod
     def _opened(cls, folder: Path, device: str) -> Self:
         check_device(device)
         contents, index, (header, *rows) = saved.load(folder)
+        if unread := saved.unread(folder):
+            warn(
+                f"Edits in {columns.listed(unread)} are not read. To apply them, save the file as "
+                f"{TEXTS} or {TOPICS}, in the format CSV UTF-8, and run semattn revise {folder}."
+            )
         return cls(pd.DataFrame(rows, columns=header, dtype=object), contents, index, device)
 
     def _list(self) -> None:
@@ -190,6 +202,8 @@ class Exploration:
         """An edit that is refused changes nothing."""
         self._take_up()
         change(contents := _copy(self.contents))
+        for message in changes.new_topics(self.contents, contents):
+            announce(message)
         self._adopt(contents)
         return self
 
@@ -203,8 +217,15 @@ class Exploration:
         """The edits to `texts` and `topics`, if there are any."""
         tables = {TEXTS: self.texts, TOPICS: self.topics}
         edited = {name: now for name, now in tables.items() if not now.equals(self._tables[name])}
+        if not edited:
+            return
+        before = self.contents
         try:
             revision = self._revised(_grids(edited, indexed=True), are_files=False)
+            if applied := changes.applied(before, revision):
+                warn(f"Applied: {', '.join(applied)}.")
+            for message in changes.new_topics(before, self.contents):
+                warn(message)
             for message in chain(*revision.messages.values()):
                 warn(message)
         except SemattnError as fault:  # Its user may only have reshaped a table to look at it.
@@ -219,26 +240,45 @@ class Exploration:
         revision.merge(edited, _grids(current, indexed=not are_files), are_files)
         self._table = revision.table
         self._adopt(revision.contents)
+        self._delete_columns(revision.deleted)
         return revision
 
-    def _write(
-        self, folder: Path, by: Columns, copies: dict[str, bytes], taken_up: dict[str, str]
-    ) -> None:
-        self._take_up()
+    def _delete_columns(self, deleted: dict[str, list[str]]) -> None:
+        """From the two tables, and from every version of them that is stored."""
+        if not any(deleted.values()):
+            return
+        self.contents = _without_columns(self.contents, deleted)
+        self._table = frames.without(self._table, deleted.get(TEXTS, []))
+        self._saved = {
+            name: frames.without(table, deleted.get(name, []))
+            for name, table in self._saved.items()
+        }
+        self._list()
+
+    def _group_by(self, by: Columns) -> None:
         if by is not None:
-            self.contents = replace(
-                self.contents, **grouping.checked(self._table, by, self.contents.orders)
-            )
+            groups = grouping.checked(self._table, by, self.contents.orders)
+            self.contents = replace(self.contents, **groups)
+
+    def _write(
+        self,
+        folder: Path,
+        copies: dict[str, bytes] | None = None,
+        taken_up: dict[str, str] | None = None,
+        is_backup: bool = False,
+    ) -> None:
         shares = {name: self.breakdown(name) for name in self.contents.by}
         grids = _grids(self._tables)
         before = grids if self._saved is self._tables else _grids(self._saved)
-        versions = history.extended(self.contents.versions, before, grids)
+        versions = self.contents.versions
+        if not is_backup:
+            versions = history.extended(versions, before, grids)
         self.contents.versions, self._saved = versions, self._tables
         grids = {name: history.keyed(name, grid, versions[-1]) for name, grid in grids.items()}
         if shares or (folder / "breakdown.csv").exists():
             grids["breakdown.csv"] = frames.cells(breakdown.joined(shares))
-        pages = copies | {name: saved.spreadsheet(grid) for name, grid in grids.items()}
-        pages["report.html"] = report.page(self.contents, shares).encode()
+        pages = {name: spreadsheets.as_csv(grid) for name, grid in grids.items()} | (copies or {})
+        pages["report.html"] = report.page(self.contents, frames.with_index(self._table)).encode()
         saved.save(folder, self.contents, self._index, frames.cells(self._table), pages, taken_up)
 
     @cached_property
@@ -249,6 +289,23 @@ class Exploration:
 def _copy(contents: Contents) -> Contents:
     """Edits replace its lists and change its topics, so only those need copying."""
     return replace(contents, topics=deepcopy(contents.topics))
+
+
+def _without_columns(contents: Contents, deleted: dict[str, list[str]]) -> Contents:
+    contents, gone = _copy(contents), deleted.get(TEXTS, [])
+    for name, names in deleted.items():
+        if names:
+            contents.versions = history.without(contents.versions, name, names)
+    for topic in contents.topics:
+        topic.added = {
+            c: note for c, note in topic.added.items() if c not in deleted.get(TOPICS, [])
+        }
+    contents.notes = [name for name in contents.notes if name not in gone]
+    contents.by = [name for name in contents.by if name not in gone]
+    contents.orders = {name: order for name, order in contents.orders.items() if name not in gone}
+    if contents.coded in gone:
+        contents.coded = ""
+    return contents
 
 
 def _grids(tables: dict[str, pd.DataFrame], indexed: bool = False) -> dict[str, Grid]:

@@ -19,7 +19,7 @@ def explore(
     source: sources.Source,
     column: Hashable = None,
     clusters: int | None = None,
-    model: str | Path = "minilm",
+    model: str | Path | None = None,
     device: str = "auto",
     *,
     by: Columns = None,
@@ -32,14 +32,16 @@ def explore(
     """Sort texts into topics, and summarise each. The same texts always give the same topics.
 
     `source` is the path of a file, or a list, Series or DataFrame. If `column` or `clusters` is
-    left out, it is chosen, and the choice is reported. `by` is as for `Exploration.save`.
+    left out, it is chosen, and the choice is reported. The `model` is "minilm" for English texts,
+    and "multilingual" for others. `by` is as for `Exploration.save`.
     `topics` is a codebook of names with descriptions, and `coded` a column with the codes of some
     rows, from which the rest are coded. The last three say how to read a file: `header` is a
     row's number from 1, or "none".
     """
     clustering.check_count(clusters, clustering.MOST)
     check_device(device)
-    locate(model)
+    if model is not None:
+        locate(model)
     is_own = topics is not None or coded is not None
     if is_own and clusters is not None:
         raise SemattnError("Your own topics or codes settle the number of clusters. Leave it out.")
@@ -52,8 +54,10 @@ def explore(
     if is_own:
         given = None
         if coded is not None:
-            given = codebook.coded_rows(table[columns.named([*table], coded)], book)
+            coded = columns.named([*table], coded)
+            given = codebook.coded_rows(table[coded], book)
         contents, index = building.code(table, column, title, book, given, model, device)
+        contents.coded = "" if coded is None else sources.as_text(coded)
     else:
         contents, index = building.draft(table, column, title, clusters, model, device)
     return Exploration(table, replace(contents, **groups), index, device)

@@ -1,11 +1,9 @@
 """A saved exploration: three files for people, and two from which it opens again."""
 
-import csv
-import io
 import json
 import re
 import shutil
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count
@@ -28,8 +26,11 @@ TEXTS, TOPICS = "texts.csv", "topics.csv"
 ABOUT, VECTORS = "exploration.json", "vectors.safetensors"
 #: The files whose edits `semattn revise` takes up.
 TABLES = TEXTS, TOPICS
+#: The folder in which `semattn revise` keeps the version before its latest changes.
+BEFORE = "before-revise"
 FILES = *TABLES, "report.html", "breakdown.csv", VECTORS, ABOUT
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?%?")
+SPREADSHEETS = ".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".numbers"
+_OUR_COPY = re.compile(r"(texts|topics)\.(edited|earlier)\d*\.csv")
 
 
 @dataclass
@@ -43,20 +44,6 @@ class Stored:
     words: list[str]
     #: The input with its header. It is kept apart, since texts.csv may be edited.
     table: list[list[str]]
-
-
-def spreadsheet(rows: Iterable[Sequence[str]]) -> bytes:
-    """CSV that Excel reads as UTF-8. A cell that it would run as a formula gets an apostrophe."""
-
-    def inert(cell: str) -> str:
-        risky = cell.lstrip().startswith(tuple("=+-@")) and not _NUMBER.fullmatch(cell.strip())
-        return f"'{cell}" if risky else cell
-
-    file = io.StringIO()
-    plain, quoted = csv.writer(file), csv.writer(file, quoting=csv.QUOTE_ALL)
-    for row in rows:  # Some spreadsheets split on semicolons and tabs too.
-        (quoted if re.search("[;\t]", "".join(row)) else plain).writerow(map(inert, row))
-    return file.getvalue().encode("utf-8-sig")
 
 
 def _recorded(folder: Path) -> dict[str, str]:
@@ -91,6 +78,27 @@ def check_free(folder: Path, source: Path | None = None, taken_up: Collection[st
             f"{folder / name} has been edited, or is not from an exploration, and would be "
             f"replaced. {remedy}, or name another folder."
         )
+
+
+def unread(folder: Path) -> list[str]:
+    """Tables that may hold edits under another name, such as texts.xlsx or "texts (1).csv": those
+    that are named after one of ours, and any that are newer than the last save."""
+    saved_at, found = (folder / ABOUT).stat().st_mtime, []
+    for path in sorted(folder.iterdir()):
+        is_table = path.suffix.lower() in SPREADSHEETS and path.is_file()
+        is_ours = path.name in FILES or _OUR_COPY.fullmatch(path.name)
+        is_lock = path.name.startswith(("~$", "."))
+        if not is_table or is_ours or is_lock:
+            continue
+        if re.search("texts|topics", path.name.lower()) or path.stat().st_mtime > saved_at:
+            found.append(path.name)
+    return found
+
+
+def copies(folder: Path) -> list[str]:
+    """The copies of texts.csv and of whole explorations that earlier runs have left."""
+    found = [*folder.glob("texts.*.csv"), *folder.glob("previous*")]
+    return sorted(path.name for path in found)
 
 
 def unused(folder: Path, pattern: str) -> str:

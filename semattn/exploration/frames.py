@@ -101,3 +101,8 @@ def cells(table: pd.DataFrame) -> list[list[str]]:
     table = with_index(table)
     rows = [table.columns, *table.itertuples(index=False, name=None)]
     return [[as_text(value) for value in row] for row in rows]
+
+
+def without(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Less some columns, which are named as a CSV file names them."""
+    return table.drop(columns=[column for column in table.columns if as_text(column) in names])

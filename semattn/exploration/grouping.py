@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from semattn.exploration import breakdown, frames
+from semattn.errors import SemattnError
+from semattn.exploration import breakdown, frames, privacy
 from semattn.exploration.sources import as_text
 from semattn.inputs import columns
 
@@ -22,6 +23,11 @@ def checked(table: pd.DataFrame, by: Columns, orders: dict[str, list[str]]) -> d
         values = table[columns.named([*table], each)]
         name = as_text(values.name)
         names.append(name)
+        if privacy.identifies(values):
+            raise SemattnError(
+                f"The column {name!r} identifies respondents, and the report would show each one's "
+                "topics. Break the topics down by a column of groups, such as a region."
+            )
         if isinstance(by, Mapping) and by[each]:
             order = [as_text(group) for group in by[each]]
             breakdown.check_order(values, order)

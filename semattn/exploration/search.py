@@ -45,7 +45,8 @@ def build_index(
     centre: np.ndarray | None = None,
 ) -> Index:
     """Vectors are kept in half precision, which halves the saved file."""
-    vectors, own = unit(model.encode(texts)), word_vectors(words, model.encode)
+    vectors = unit(model.encode_document(texts))
+    own = word_vectors(words, model.encode_document)
     if not vectors.shape[1]:
         raise SemattnError("This model has no encoder, so it gives texts no vectors.")
     if centre is None:  # Vectors that were trained under a pair head are anisotropic.
@@ -56,7 +57,7 @@ def build_index(
 
 
 def encode(model: Model, index: Index, texts: Sequence[str]) -> np.ndarray:
-    return unit(unit(model.encode(texts)) - index.centre)
+    return unit(unit(model.encode_document(texts)) - index.centre)
 
 
 def own_model(
@@ -92,7 +93,8 @@ class Searcher:
 
     def scores(self, query: str) -> np.ndarray:
         """Each text's cosine with the query, less any penalty for contradicting it."""
-        scores: np.ndarray = self.vectors @ encode(self.model, self.index, [query])[0]
+        asked = unit(unit(self.model.encode_query([query])) - self.index.centre)[0]
+        scores: np.ndarray = self.vectors @ asked
         if self.contents.model in SEARCHERS:
             self._demote_contradictions(scores, query)
         return scores

@@ -13,7 +13,7 @@ from semattn.characters import repaired
 from semattn.errors import SemattnError
 from semattn.exploration.search import MAX_CHARACTERS
 from semattn.files import user_path
-from semattn.inputs import columns, formats
+from semattn.inputs import columns, limits
 from semattn.inputs.tables import Table, read_table
 from semattn.progress import announce
 
@@ -35,7 +35,7 @@ def _frame(source: Source) -> pd.DataFrame:
         return source.to_frame("text" if source.name is None else source.name)
     if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
         raise SemattnError(f"Give a file, a list or a DataFrame, not a {type(source).__name__}.")
-    items = list(islice(source, formats.MAX_ROWS + 1))
+    items = list(islice(source, limits.MAX_ROWS + 1))
     if items and all(isinstance(item, Mapping) for item in items):
         return pd.DataFrame(items, dtype=object)
     return pd.Series(items, dtype=object).to_frame("text")
@@ -59,16 +59,6 @@ def _column(table: pd.DataFrame, column: Hashable, usual: str, coded: Hashable) 
         long = f"Text {lengths.index(max(lengths)) + 1:,} has {max(lengths):,} characters"
         raise SemattnError(f"{long}, over the limit of {MAX_CHARACTERS:,}. Split it.")
     return column
-
-
-def grid(path: Path, encoding: str | None) -> list[list[str]]:
-    """The rows of a file's first sheet that are not blank, with no guess at a header."""
-    try:
-        tables, kind = formats.sheets(path, encoding, "")
-    except Exception as error:  # Each format's library has errors of its own.
-        raise SemattnError(f"Cannot read {path}: {error}.") from None
-    rows = [cells for cells in next(iter(tables.values()), {}).values() if "".join(cells).strip()]
-    return rows[kind.startswith("plain text") :]  # Plain text comes with a header of ours.
 
 
 def orders(source: Source) -> dict[str, list[str]]:
@@ -99,8 +89,8 @@ def read(
         if value is not None:
             raise SemattnError(f"{option} applies only to a file.")
     table = _frame(source)
-    if not 0 < len(table) <= formats.MAX_ROWS or table.empty:
-        raise SemattnError(f"There are no texts, or more than the limit of {formats.MAX_ROWS:,}.")
+    if not 0 < len(table) <= limits.MAX_ROWS or table.empty:
+        raise SemattnError(f"There are no texts, or more than the limit of {limits.MAX_ROWS:,}.")
     if (names := columns.unique_names(table.columns)) != [str(name) for name in table.columns]:
         table.columns = names
     name = _column(table, column, usual, coded)

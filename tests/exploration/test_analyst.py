@@ -75,9 +75,11 @@ def test_empty_answers_are_counted_apart(found):
 
 def test_only_fillers_are_empty_answers():
     fillers = ["N/A", "#N/A", "n.a.", "--", "...", "?", "x", "No comment", "aaaa", "qwerty", "无"]
+    fillers += ["None so far", "I can't think of anything", "None that I've found yet"]
     assert [text for text in fillers if not answers.is_empty(text)] == []
     real = ["C++", "C#", "R", "%>%", ":)", "$$$", "AAA", "No", "No idea", "Not sure", "Don't know"]
     real += ["no wifi", "42", "👍", "Nothing works", "late", "好", "Wert"]
+    real += ["I can't find anything", "Can't find any", "Nothing found", "Nothing for me"]
     assert [text for text in real if answers.is_empty(text)] == []
 
 

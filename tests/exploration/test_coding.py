@@ -13,7 +13,8 @@ import semattn
 from semattn import SemattnError
 from semattn.cli import main
 from semattn.exploration import breakdown, codebook
-from semattn.exploration.discovery import assigning, classifier
+from semattn.exploration.discovery import assigning, segments
+from semattn.exploration.discovery.language import is_foreign
 from semattn.exploration.discovery.terms import read, stems
 from tests.exploration.test_edits import FIXTURES, Sheet
 from tests.exploration.test_explore import TEXTS, THEMES, read_csv
@@ -88,6 +89,38 @@ def test_a_codebooks_names_are_kept_even_if_nothing_mentions_them(minilm):
     ]
 
 
+@pytest.fixture(scope="module")
+def by_codebook(minilm):
+    faults = Path(__file__).parents[1] / "samples/faults"
+    return semattn.explore(faults / "answers.csv", topics=faults / "codebook.csv", device="cpu")
+
+
+def test_the_manuals_codebook_codes_most_plain_answers_and_few_others(by_codebook):
+    texts = by_codebook.texts
+    is_right = (texts["topics"] == texts["expected"]).groupby(texts["expected"]).sum()
+    assert is_right[["Delivery", "Price", "Login"]].min() >= 5 and is_right[""] >= 3
+    assert is_right.drop("").sum() >= 18
+
+
+def test_a_codebook_codes_a_text_alike_in_every_wave_and_order(by_codebook):
+    texts = by_codebook.texts
+    for rows in [0], [8, 24], [*range(28)]:
+        assert [*by_codebook.assign(texts["comment"][rows])["topics"]] == [*texts["topics"][rows]]
+    book = by_codebook.topics.set_index("topic")["description"].to_dict()
+    again = semattn.explore(texts["comment"][::-1], topics=book, device="cpu").texts
+    assert again["topics"].sort_index().equals(texts["topics"])
+
+
+@pytest.mark.parametrize("name", ["A; C", "a|c"])
+def test_a_code_that_is_typed_in_the_coded_column_counts(learned, tmp_path, name, said):
+    folder, row = Path(shutil.copytree(learned, tmp_path / "out")), len(CODED) + 1
+    semattn.Exploration.load(folder).rename({"A": "Post"}).save(folder)
+    found = Sheet(folder / "texts.csv").put(row, "codes", name).put(0, "codes", "B").revise()
+    assert found.texts["topics"][[row, 0]].tolist() == ["Post; C", "B"] and not said()
+    assert found.texts["codes"][[row, 0]].tolist() == [name, "B"]
+    assert found.assign([found.texts["comment"][row]])["topics"][0] == "Post; C"
+
+
 def test_coded_rows_keep_their_codes_and_teach_the_rest(found):
     assert found.texts["topics"][: len(CODED)].tolist() == [c for _, c in CODED[:-1]] + ["A; B"]
     assert sets(found.texts)[len(CODED) :] == [*UNCODED.values()]
@@ -130,7 +163,7 @@ def test_a_correction_is_learned_and_a_merged_code_loses_its_f1(found):
 
 def test_each_text_stands_before_its_own_clauses():
     texts = ["a b", "cat, dog", "e", "fox and hen, ibis"]
-    parts = classifier.Segments.of(
+    parts = segments.Segments.of(
         texts,
         np.array([[-1], [-2], [-3], [-4]]),
         lambda some: np.array([[ord(t[0])] for t in some]),
@@ -281,11 +314,45 @@ def test_a_small_file_gets_fine_topics_and_none_is_named_for_the_questions_subje
 SPANISH = ["El paquete llegó con tres días de retraso", "Los precios son demasiado altos para mí"]
 
 
-def test_answers_in_another_language_get_a_reason_and_so_do_other_subjects(found, said):
-    found.assign(SPANISH)
-    assert "another language (es)" in (line := said()[-1]) and "--model multilingual" in line
+GERMAN = ["Lieferung langsam", "Das Paket kam zu spät", "Zu teuer", "Der Preis ist viel zu hoch"]
+
+
+def test_answers_on_other_subjects_get_a_reason(found, said):
     found.assign(["Penguins live in Antarctica"])
     assert said()[-1].startswith("1 of 1 texts fit no topic. They are far")
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (GERMAN, True),
+        (SPANISH, True),
+        (["快递太慢", "价格高", "客服态度差"], True),
+        (["Доставка медленная", "Дорого"], True),
+        (TEXTS[:10] + GERMAN, True),
+        (TEXTS + GERMAN[:1], False),
+        (["tidyverse", "ggplot2 and dplyr", "Rstudio", "knitr, rmarkdown", "the community"], False),
+        (["👍", "42", "@shopname https://a.example/xqz"], False),
+    ],
+)
+def test_another_language_is_noticed_and_jargon_is_not(minilm, texts, expected):
+    assert is_foreign(semattn.load("minilm", "cpu"), texts) == expected
+
+
+def test_an_english_model_that_was_asked_for_is_used_with_a_warning(minilm, said):
+    assert semattn.explore(GERMAN, model="minilm", device="cpu").contents.model == "minilm"
+    assert any("--model multilingual" in line for line in said())
+
+
+@pytest.mark.slow
+def test_german_answers_get_the_multilingual_model(found, tmp_path, said):
+    (source := tmp_path / "de.txt").write_text("\n".join(GERMAN), "utf-8")
+    assert main(["explore", str(source), "--out", str(tmp_path / "de"), "--clusters", "2"]) == 0
+    german = semattn.Exploration.load(tmp_path / "de")
+    assert german.contents.model == "multilingual" and "multilingual is used" in "".join(said())
+    first, second, third, fourth = german.texts["cluster"]
+    assert first == second != third == fourth
+    assert found.assign(GERMAN)["topic"].tolist() == ["A", "A", "C", "C"]
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ import semattn
 from semattn import SemattnError
 from semattn.cli import main
 from semattn.exploration import folder as saved
-from semattn.exploration import report
+from semattn.exploration import report, spreadsheets
 from tests.exploration.test_explore import TEXTS, read_csv, snapshot
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -357,7 +357,7 @@ def test_with_no_keys_a_blank_is_filled_and_a_doubtful_row_is_named(folder, said
     sheet = texts(out).put(17, "topic", "App").put(0, "notes", "late")
     sheet.table = sheet.table.drop(columns="semattn_key").assign(id="1.23457E+18")
     assert sheet.revise().texts["notes"][0] == "late"
-    assert "Row 19 of texts.csv has 'App' under 'topic', but no key" in said()[-2]
+    assert "Row 19 of texts.csv has 'App' under 'topic', but no key" in said()[-1]
 
 
 class Analyst:
@@ -483,10 +483,14 @@ def test_no_edit_is_lost_in_silence_in_a_random_sequence(folder, seed, said):
     assert analyst.checked
 
 
-def test_a_cell_with_a_semicolon_or_a_tab_is_quoted():
-    rows = [["1", "a;=1+1;b"], ["2", "a\t=1+1"], ["3", "plain"]]
-    lines = saved.spreadsheet(rows).decode("utf-8-sig").splitlines()
-    assert lines == ['"1","a;=1+1;b"', '"2","a\t=1+1"', "3,plain"]
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_NONE])
+def test_no_cell_is_a_formula_however_the_file_is_split(separator, quoting):
+    cells = [";=1+1;", "a\t=1+1", "=1+1", 'a;"+1+1', "a\n@SUM(1)", "a; -1+1", "plain; text"]
+    text = spreadsheets.as_csv(["1", cell] for cell in cells).decode("utf-8-sig")
+    rows = [*csv.reader(io.StringIO(text), delimiter=separator, quoting=quoting)]
+    assert not [c for row in rows for c in row if c.lstrip(' "').startswith(tuple("=+-@"))]
+    assert [spreadsheets.unescaped(row[1]) for row in csv.reader(io.StringIO(text))] == cells
 
 
 @pytest.fixture(scope="module")
@@ -527,8 +531,8 @@ def test_edits_survive_a_round_trip_in_libreoffice(folder, libreoffice, saved_as
 @pytest.mark.slow
 @pytest.mark.parametrize("separators", ["44/59/9", "59"], ids=["any", "semicolons"])
 def test_libreoffice_finds_no_formula(tmp_path, libreoffice, separators):
-    cells = ["a;=6*7;b", "a\t=6*7\tb", "=6*7", "a,=6*7,b"]
-    (path := tmp_path / "texts.csv").write_bytes(saved.spreadsheet(["1", c, "x"] for c in cells))
+    cells = [";=6*7;", "a;=6*7;b", "a\t=6*7\tb", "=6*7", "a,=6*7,b"]
+    (path := tmp_path / "texts.csv").write_bytes(spreadsheets.as_csv(["1", c, "x"] for c in cells))
     (control := tmp_path / "control.csv").write_text("1,a;=6*7;b,x\n")
     for each in path, control:
         libreoffice(each, f"{separators},34,76", "44,34,76")

@@ -63,7 +63,7 @@ def awkward():
 
 
 def snapshot(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 def read_csv(path):
@@ -273,3 +273,15 @@ def test_a_failed_command_says_one_line_and_loses_nothing(awkward, tmp_path, cap
     assert main(["explore", str(tmp_path / name), "--out", str(tmp_path / "out")]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line and snapshot(tmp_path / "out") == before
+
+
+def test_search_gives_the_query_and_the_texts_their_own_prompts(minilm, monkeypatch):
+    def prompted(prompt):
+        return lambda model, texts: model.encode([prompt + text for text in texts])
+
+    monkeypatch.setattr(Model, "encode_query", prompted("query: "))
+    monkeypatch.setattr(Model, "encode_document", prompted("passage: "))
+    found, model = semattn.explore(TEXTS, clusters=1, device="cpu"), semattn.load("minilm", "cpu")
+    hits = found.search("late")
+    expected = unit(model.encode("passage: " + hits["text"])) @ unit(model.encode("query: late"))[0]
+    np.testing.assert_allclose(hits["score"], expected, atol=1e-3)

@@ -176,6 +176,7 @@ def test_choosing_a_topic_shows_its_texts_with_their_summaries_marked(page, foun
         ("slow,", [WORDY[6], WORDY[7]], ["slow", "Slow"]),
         ('(c++) , "slow but"', [WORDY[6]], ["Slow, but", "C++"]),
         ("(zzz", [], []),
+        ("log-in", [WORDY[5]], ["log in"]),
     ],
 )
 def test_the_filter_finds_whole_words_and_marks_them(page, query, texts, marks):
@@ -223,6 +224,7 @@ def test_an_answer_is_listed_once_in_whatever_letter_case(page):
 def test_print_has_every_text_and_names_the_filter_at_the_top(page):
     choose(page, 1)
     typed(page, "guitar")
+    page.find_element(By.CSS_SELECTOR, "#groups summary").click()
     page.print_page()
     assert len(listed(page)) == 130
     page.execute_script(  # The styles for print, on the screen.
@@ -230,6 +232,8 @@ def test_print_has_every_text_and_names_the_filter_at_the_top(page):
              media.mediaText = media.mediaText === "print" ? "all" : "not all";"""
     )
     assert "match “guitar”" in page.find_element(By.TAG_NAME, "header").text
+    sections = page.find_elements(By.TAG_NAME, "summary")
+    assert [each.is_displayed() for each in sections] == [True, False], "one is folded"
 
 
 def in_sight(page, selector):
@@ -301,3 +305,50 @@ def test_the_breakdown_has_whole_words_and_bars(page):
               return [range.getClientRects().length, document.querySelector(".bar").offsetWidth]"""
     lines, bar = page.execute_script(code)
     assert lines == 1 and bar > 80
+
+
+def opened(page, folder, texts, **options):
+    found = semattn.explore(texts, "text", 1, "tree", "cpu", **options)
+    found.move([0], to="Rare").save(folder)
+    page.get((folder / "report.html").as_uri())
+
+
+@pytest.mark.parametrize(("query", "count"), [("log-in", 4), ("login", 3), ("log–in", 4)])
+def test_the_filter_finds_a_word_however_it_is_hyphenated(page, tmp_path, query, count):
+    texts = ["Log-in fails", "no log\u2011in", "slow login", "cannot log in", "catalog-index"]
+    opened(page, tmp_path, texts)
+    typed(page, query)
+    assert sorted(listed(page)) == sorted(texts[:count])
+
+
+def test_a_small_share_is_not_shown_as_none_nor_a_large_one_as_all(page, tmp_path):
+    opened(page, tmp_path, ["A cat"] + ["A dog"] * 299)
+    assert texts_of(page, "nav span:last-child") == ["300", "299 · >99%", "1 · <1%"]
+
+
+def test_a_breakdown_that_could_identify_someone_is_left_out_in_words(page, tmp_path):
+    opened(page, tmp_path, pd.DataFrame({"text": WORDY, "team": [*"aaaaaaaab"]}), by="team")
+    assert "could identify" in texts_of(page, "#breakdowns p")[-1] and not texts_of(page, "table")
+
+
+@pytest.mark.parametrize("size", [LAPTOP, NARROW, PHONE])
+def test_back_returns_to_the_same_text(page):
+    page.execute_script(
+        """document.getElementById("more").click();
+           document.querySelector("li:nth-child(110)").scrollIntoView();
+           document.querySelectorAll("nav button")[2].click()"""
+    )
+    page.back()
+    WebDriverWait(page, 5).until(lambda _: heading(page) == "All topics")
+    assert in_sight(page, "li:nth-child(111)")
+
+
+def test_the_first_tab_offers_to_skip_to_the_texts(page):
+    choose(page, 2)
+    link = page.current_url
+    page.refresh()
+    webdriver.ActionChains(page).send_keys(Keys.TAB).perform()
+    assert in_sight(page, "#skip")
+    webdriver.ActionChains(page).send_keys(Keys.ENTER).perform()
+    assert page.switch_to.active_element.get_attribute("id") == "heading"
+    assert page.current_url == link

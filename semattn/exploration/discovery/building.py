@@ -1,6 +1,5 @@
 """From a table of texts to an exploration's contents: with new topics, or with given ones."""
 
-from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,15 +14,24 @@ from semattn.exploration import answers, search, sources
 from semattn.exploration.contents import Contents, Index, Topic, centres
 from semattn.exploration.discovery import assigning, classifier, clusters, describing, summaries
 from semattn.exploration.discovery import terms as reading
+from semattn.exploration.discovery.codebook_rule import CodebookRule
+from semattn.exploration.discovery.language import ENGLISH_MODELS, is_foreign
+from semattn.exploration.discovery.segments import Segments
 from semattn.inference import Model, load, runs_on_onnx
 from semattn.inference.folders import encoder_name, fingerprint
-from semattn.progress import announce, warn
+from semattn.progress import announce, progress, warn
+from semattn.text.joint import Encoder
+
+type Coder = classifier.Classifier | CodebookRule
 
 #: From this many texts on, they are encoded in int8, which is faster.
 MANY = 5000
-#: From this share of the texts on, a message says that they have no topic, or are not in English.
+#: How many texts are coded at a time.
+BATCH = 2000
+#: From this share of the texts on, a message says that they have no topic.
 NOTABLE = 0.2
-ENGLISH = "minilm", "faithful", "tree"
+#: The models that make the topics, unless another is named.
+FOR_ENGLISH, FOR_OTHER_LANGUAGES = "minilm", "multilingual"
 
 
 def _outline(table: pd.DataFrame, column: Hashable, model: str | Path, title: str) -> Contents:
@@ -45,17 +53,35 @@ def _outline(table: pd.DataFrame, column: Hashable, model: str | Path, title: st
     )
 
 
+def _loaded(contents: Contents, device: str, may_change: bool) -> Model:
+    """The model of the `contents`. If it cannot read their language, and `may_change`, they get
+    the multilingual model in its place."""
+    int8 = len(contents.texts) >= MANY and runs_on_onnx(contents.model, device)
+    model = load(contents.model, device, int8=int8)
+    if contents.model not in ENGLISH_MODELS:
+        return model
+    said = [text for text, empty in zip(contents.texts, contents.empty, strict=True) if not empty]
+    if not is_foreign(model, said):
+        return model
+    foreign = "Many texts seem to be in a language other than English"
+    if not may_change:
+        warn(f"{foreign}, which {contents.model} cannot read. Use --model {FOR_OTHER_LANGUAGES}.")
+        return model
+    warn(f"{foreign}, so the model {FOR_OTHER_LANGUAGES} is used. --model chooses another.")
+    contents.model, contents.weights = FOR_OTHER_LANGUAGES, fingerprint(FOR_OTHER_LANGUAGES)
+    return _loaded(contents, device, may_change=False)
+
+
 def _encoded(
-    contents: Contents, device: str, centre: np.ndarray | None = None
-) -> tuple[Model, list[list[reading.Term]], Index]:
+    contents: Contents, model: Model, centre: np.ndarray | None = None
+) -> tuple[list[list[reading.Term]], Index]:
     texts = contents.texts
     announce(f"Encoding {contents.copies().sum():,} texts, of which {len(texts):,} are distinct.")
-    int8 = len(texts) >= MANY and runs_on_onnx(contents.model, device)
-    model, terms = load(contents.model, device, int8=int8), reading.read(texts)
+    terms = reading.read(texts)
     index = search.build_index(model, texts, summaries.content_words(terms), centre)
     marks = zip(summaries.summary_spans(model, texts, terms, index), contents.empty, strict=True)
     contents.marks = [[] if empty else spans for spans, empty in marks]
-    return model, terms, index
+    return terms, index
 
 
 def _answers(contents: Contents) -> list[str]:
@@ -69,17 +95,38 @@ def _by_row(contents: Contents, codes: Sequence[list[int]]) -> list[list[int]]:
     return [[] if i < 0 or contents.empty[i] else codes[i] for i in contents.rows]
 
 
+def _coder(contents: Contents, index: Index, encode: Encoder) -> Coder:
+    if any(any(own) for own in (contents.examples or {}).values()):
+        return classifier.Classifier(contents, encode)
+    return CodebookRule(contents, index, encode)
+
+
+def _codes(coder: Coder, contents: Contents, index: Index, encode: Encoder) -> list[list[int]]:
+    """Each text's topics, the clearest first. An example keeps those that it was given."""
+    found = []
+    for start in progress(range(0, len(contents.texts), BATCH), "Coding"):
+        some = slice(start, start + BATCH)
+        scores, chosen = coder.choose(
+            Segments.of(contents.texts[some], index.vectors[some], encode)
+        )
+        for own, order in zip(chosen, np.argsort(-scores, kind="stable"), strict=True):
+            found.append([contents.topics[n].number for n in order if own[n]])
+    examples = {text: own for text, own in (contents.examples or {}).items() if any(own)}
+    return [examples.get(text, own) for text, own in zip(contents.texts, found, strict=True)]
+
+
 def draft(
     table: pd.DataFrame,
     column: Hashable,
     title: str,
     count: int | None,
-    name: str | Path,
+    name: str | Path | None,
     device: str,
 ) -> tuple[Contents, Index]:
-    contents = _outline(table, column, name, title)
+    contents = _outline(table, column, name or FOR_ENGLISH, title)
     clustering.check_count(count, len(answers.same_answers(_answers(contents))[0]))
-    model, terms, index = _encoded(contents, device)
+    model = _loaded(contents, device, may_change=name is None)
+    terms, index = _encoded(contents, model)
     clusters.draft_topics(model, contents, terms, index, count)
     encode = partial(search.encode, model, index)
     contents.others = assigning.Assigner(contents, index).others(contents, index, terms, encode)
@@ -96,11 +143,11 @@ def code(
     title: str,
     book: Mapping[str, str],
     given: list[list[str]] | None,
-    name: str | Path,
+    name: str | Path | None,
     device: str,
 ) -> tuple[Contents, Index]:
     """The topics are the user's: a code`book` of names, the codes `given` to some rows, or both."""
-    contents = _outline(table, column, name, title)
+    contents = _outline(table, column, name or FOR_ENGLISH, title)
     _answers(contents)
     coded = {row: names for row, names in enumerate(given or ()) if names}
     if blank := [row + 2 for row in coded if contents.rows[row] < 0]:
@@ -125,14 +172,16 @@ def code(
     for row, own in sorted(theirs.items(), key=lambda item: item[1]):
         text = contents.texts[contents.rows[row]]
         contents.examples[text] = [*dict.fromkeys(contents.examples.get(text, []) + own)]
-    model, terms, index = _encoded(contents, device)
-    coder = classifier.Classifier(contents, partial(search.encode, model, index))
-    if contents.examples:
+    model = _loaded(contents, device, may_change=name is None)
+    terms, index = _encoded(contents, model)
+    encode = partial(search.encode, model, index)
+    coder = _coder(contents, index, encode)
+    if isinstance(coder, classifier.Classifier):
         coder.set_f1()
-    ours = _by_row(contents, coder.codes(contents.texts, index.vectors))
+    ours = _by_row(contents, _codes(coder, contents, index, encode))
     contents.set_codes([theirs.get(row, own) for row, own in enumerate(ours)])
     describing.describe_topics(contents, index, terms)
-    _warn_of_uncoded(contents, terms)
+    _warn_of_uncoded(contents)
     return contents, index
 
 
@@ -151,10 +200,11 @@ def wave(
             "These topics hold no texts to compare with. Assign from the first wave."
         )
     contents = _outline(table, column, name or first.model, title)
+    model = _loaded(contents, device, may_change=name is None)
     if contents.weights != first.weights:
         known = search.own_model(first, known, device, contents.model)[1]
         first = replace(first, topics=[replace(topic, centre=[]) for topic in first.topics])
-    model, terms, index = _encoded(contents, device, known.centre)
+    terms, index = _encoded(contents, model, known.centre)
     encode = partial(search.encode, model, index)
     contents.topics = [
         replace(topic, added={**topic.added}, centre=centre.astype(float).round(4).tolist())
@@ -166,24 +216,18 @@ def wave(
         contents.set_codes(_by_row(contents, assigner.clusters(index.vectors)[:, None].tolist()))
         contents.others = assigner.others(contents, index, terms, encode)
     else:
-        codes = classifier.Classifier(first, encode).codes(contents.texts, index.vectors)
+        codes = _codes(_coder(first, known, encode), contents, index, encode)
         contents.set_codes(_by_row(contents, codes))
     describing.describe_topics(contents, index, terms)
-    _warn_of_uncoded(contents, terms)
+    _warn_of_uncoded(contents)
     return contents, index
 
 
-def _warn_of_uncoded(contents: Contents, terms: list[list[reading.Term]]) -> None:
-    """Say so if many texts have no topic, and why, as far as can be told."""
-    languages = reading.languages([[term.word for term in own] for own in terms])
-    foreign = Counter(language for language in languages if language != "en")
+def _warn_of_uncoded(contents: Contents) -> None:
     total = int(contents.answered().sum())
     left = total - np.count_nonzero(contents.clusters)
-    said = f"{left:,} of {total:,} texts fit no topic."
-    if left and contents.model in ENGLISH and foreign.total() >= NOTABLE * len(languages):
+    if left > NOTABLE * total:
         warn(
-            f"{said} Many seem to be in another language ({foreign.most_common(1)[0][0]}), and "
-            f"{contents.model} reads only English. Run this again with --model multilingual."
+            f"{left:,} of {total:,} texts fit no topic. They are far from every topic, and may be "
+            "on other subjects."
         )
-    elif left > NOTABLE * total:
-        warn(f"{said} They are far from every topic, and may be on other subjects.")

@@ -12,6 +12,7 @@ import numpy as np
 
 from semattn.characters import UNSPACED
 from semattn.exploration.discovery.terms import NEGATORS, Term, is_vague
+from semattn.exploration.privacy import masked
 from semattn.inputs.columns import unique_names
 from semattn.text.joint import Encoder
 from semattn.text.vectors import unit
@@ -131,7 +132,7 @@ def label(
 
 def quoted(text: str, taken: set[str]) -> str:
     """An example stands in for a label."""
-    line = " ".join(re.sub(r"(https?:|www\.|@)\S+", "", html.unescape(text)).split()) or "…"
+    line = " ".join(re.sub(r"(https?:|www\.|@)\S+", "", masked(html.unescape(text))).split()) or "…"
     return unique_names([*taken, f"“{line if len(line) <= 40 else f'{line[:39]}…'}”"])[-1]
 
 

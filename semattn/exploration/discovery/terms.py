@@ -101,7 +101,8 @@ def stems(texts: Sequence[Sequence[Term]]) -> list[frozenset[str]]:
 
 def uses(texts: Sequence[frozenset[str]], phrases: Sequence[frozenset[str]]) -> np.ndarray:
     """[texts, phrases]: whether a text has all the stems of a phrase."""
-    return np.array([[bool(p) and p <= text for p in phrases] for text in texts], dtype=bool)
+    found = [[bool(phrase) and phrase <= text for phrase in phrases] for text in texts]
+    return np.array(found, dtype=bool).reshape(len(texts), len(phrases))
 
 
 def is_vague(word: str) -> bool:

@@ -33,7 +33,7 @@ def extended(
     versions: list[Version], before: dict[str, Grid], now: dict[str, Grid]
 ) -> list[Version]:
     """With a new version, unless the files are as they were `before`, in the latest one."""
-    if versions and before == now:
+    if versions and before == now and not versions[-1].deleted:
         return versions
     # The hash tells apart the versions of other explorations, and of copies that have diverged.
     hashed = hashlib.sha256(msgspec.json.encode([[each.name for each in versions], now]))
@@ -42,6 +42,25 @@ def extended(
         return [new]
     cells = {file: _difference(by_id(file, before[file]), by_id(file, now[file])) for file in now}
     return [*versions[:-1], replace(versions[-1], cells=cells), new]
+
+
+def without(versions: list[Version], file: str, columns: list[str]) -> list[Version]:
+    """The versions, with no cell left of some columns that have been deleted."""
+
+    def rest(cells: Cells) -> Cells:
+        return {column: cell for column, cell in cells.items() if column not in columns}
+
+    found = []
+    for each in versions:
+        cells = {n: row and rest(row) for n, row in each.cells.get(file, {}).items()}
+        taken = {n: rest(row) for n, row in each.taken.get(file, {}).items()}
+        found.append(
+            replace(each, cells=each.cells | {file: cells}, taken=each.taken | {file: taken})
+        )
+    if found:
+        deleted = [*found[-1].deleted.get(file, ()), *columns]
+        found[-1].deleted = found[-1].deleted | {file: deleted}
+    return found
 
 
 def _difference(old: Rows, new: Rows) -> dict[int, Cells | None]:

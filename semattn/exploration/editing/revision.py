@@ -4,6 +4,7 @@ It is a three-way merge: a sheet is compared with the version that it was writte
 difference is applied to the exploration. Every edit is taken up, or refused, or reported.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -13,13 +14,17 @@ import pandas as pd
 
 from semattn.errors import SemattnError
 from semattn.exploration import codebook, frames
-from semattn.exploration.contents import Cells, Contents
+from semattn.exploration.contents import Cells, Contents, Version
 from semattn.exploration.editing import history, sheets, topic_edits
 from semattn.exploration.editing.history import Grid
-from semattn.exploration.editing.sheets import Sheet, same
+from semattn.exploration.editing.sheets import Sheet
 from semattn.exploration.folder import TEXTS, TOPICS
 from semattn.exploration.sources import as_text
+from semattn.exploration.spreadsheets import is_damaged, is_reformatted, loose, same, unescaped
 from semattn.inputs.columns import plain_name
+
+#: A topic's number, or a new topic's name. Several are a tuple, and None is no topic.
+type Target = int | str | tuple[int | str, ...] | None
 
 
 def _text(cells: Cells) -> str:
@@ -36,9 +41,15 @@ class Revision:
     messages: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     #: The edits so far: each topic's new name, and each row's new topic.
     names: dict[int, str] = field(default_factory=dict)
-    moves: dict[int, int | str | None] = field(default_factory=dict)
+    moves: dict[int, Target] = field(default_factory=dict)
     #: The rows whose list of topics was edited, with the new list.
     lists: dict[int, list[int | str]] = field(default_factory=dict)
+    #: How many notes were changed, and how many cells of the column of codes.
+    notes: int = 0
+    coded: int = 0
+    #: For each table, the columns that were added, and those that are to be deleted.
+    added: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    deleted: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     #: The tables in which an edit has replaced an earlier one.
     replaced: set[str] = field(default_factory=set)
     #: For each table, the text of the edits that were taken up.
@@ -58,6 +69,7 @@ class Revision:
             needed, newer = [self.contents.column, *coding], [own["topics"]]
             sheet = sheets.read(TEXTS, edited[TEXTS], current[TEXTS], needed, newer, versions)
             self._moves(sheet, coding, own["topics"], current[TOPICS])
+            self._coded_column(sheet, versions or sheet.versions, current[TOPICS])
             self._notes(sheet, coding + newer, current[TEXTS][0])
         self._apply()
 
@@ -74,45 +86,92 @@ class Revision:
             other = shown.get(plain_name(label), 0)
             self.names[i] = label if other in (0, i) else renamed.get(other, topics[other].label)
         fixed = [*frames.TOPIC_COLUMNS, *frames.newer_names(self.contents)]
-        for column in (c for c in next(iter(sheet.saved.values()), ()) if c not in fixed):
+        known = dict.fromkeys(column for topic in topics.values() for column in topic.added)
+        self.deleted[TOPICS] = self._deleted(sheet, known)
+        noted = [column for column in sheet.columns if column not in fixed]
+        for column in noted:
+            if column not in known:
+                self.added[TOPICS].append(column)
             notes = dict(self._edits(sheet, sheet.saved, [column], _text))
+            self.notes += len(notes)
             for number, topic in topics.items():
                 topic.added[column] = notes.get(number, topic.added.get(column, ""))
         self._report_others(sheet, fixed[2:])
+        self._report_reformatted(sheet, ["topic", *noted])
+
+    def _known_names(self, versions: list[Version], topics: Grid) -> list[tuple[int, str]]:
+        """Each topic's number with every name that it had in these versions, the latest last."""
+        tables = [*history.back_through(versions, TOPICS, history.by_id(TOPICS, topics))]
+        named = [(n, cells["topic"]) for rows in reversed(tables) for n, cells in rows.items()]
+        return [*named, *self.names.items()]
 
     def _moves(self, sheet: Sheet, coding: list[str], column: str, topics: Grid) -> None:
         """A row may ask for a topic by any name that it has had since the sheet was written."""
-        tables = [*history.back_through(sheet.versions, TOPICS, history.by_id(TOPICS, topics))]
-        named = [(n, cells["topic"]) for rows in reversed(tables) for n, cells in rows.items()]
-        named += self.names.items()
+        named = self._known_names(sheet.versions, topics)
         numbers = {plain_name(label): number for number, label in named}
         target = partial(self._target, numbers, dict(named), coding)
         self.moves |= {i - 2: to for i, to in self._edits(sheet, sheet.saved, coding, target)}
 
-        def listed(cells: Cells) -> list[int | str]:
-            names = codebook.split(cells[column], numbers, ";,")
-            if not all(plain_name(name) in numbers for name in names):  # A new one may hold commas.
-                names = codebook.split(cells[column], numbers)
-            return [*dict.fromkeys(self._named(numbers, name) for name in names)]
-
         rows = [i for i in sheet.saved if column in sheet.saved[i]]
-        self.lists |= {i - 2: own for i, own in self._edits(sheet, rows, [column], listed)}
+        edits = self._edits(
+            sheet, rows, [column], lambda cells: self._listed(numbers, _text(cells))
+        )
+        self.lists |= {i - 2: own for i, own in edits}
+
+    def _coded_column(self, sheet: Sheet, versions: list[Version], topics: Grid) -> None:
+        """A cell of the column that was learned from gives all its row's topics. The other cells
+        of that column keep the codes' first names, so any name that a topic ever had will do."""
+        column = self.contents.coded
+        if not column or column not in sheet.columns:
+            return
+        numbers = {plain_name(label): n for n, label in self._known_names(versions, topics)}
+        cells = dict(self._edits(sheet, sheet.saved, [column], _text))
+        for i, cell in cells.items():
+            # A column of numbers with blanks is floats in pandas.
+            names = re.sub(r"[|\n]", ";", re.sub(r"^(\d+)\.0$", r"\1", cell))
+            self.lists[i - 2] = [*self.lists.get(i - 2, ()), *self._listed(numbers, names)]
+        self.coded += len(cells)
+        self._set_cells(column, cells)
 
     def _notes(self, sheet: Sheet, coding: list[str], header: list[str]) -> None:
-        theirs = {as_text(column): column for column in self.table.columns}
-        columns = [*next(iter(sheet.saved.values()), ())]
-        for column in (c for c in columns if c not in header):
-            self.table[column], theirs[column] = "", column
-            self.contents.notes = [*self.contents.notes, column]
-        for column in (c for c in columns if c in theirs and c != self.contents.column):
+        contents = self.contents
+        self.deleted[TEXTS] = self._deleted(sheet, map(as_text, self.table.columns))
+        for column in sheet.columns:
+            if column not in header:
+                self.table[column] = ""
+                contents.notes = [*contents.notes, column]
+                self.added[TEXTS].append(column)
+        theirs = {*map(as_text, self.table.columns)} - {contents.column, contents.coded}
+        for column in (c for c in sheet.columns if c in theirs):
             # A spreadsheet rewrites the input's numbers and dates, but it never fills in a blank.
-            is_note = column in self.contents.notes
+            is_note = column in contents.notes
             rows = [i for i in sheet.saved if is_note or not sheet.written[i][column]]
-            if notes := dict(self._edits(sheet, rows, [column], _text)):
-                cells = enumerate(self.table[theirs[column]], 2)
-                self.table[theirs[column]] = [notes.get(i, cell) for i, cell in cells]
-        editable = {*coding, *self.contents.notes, frames.INDEX}
-        self._report_others(sheet, [c for c in columns if c not in editable])
+            notes = dict(self._edits(sheet, rows, [column], _text))
+            self.notes += len(notes)
+            self._set_cells(column, notes)
+        editable = [*coding[1:], *contents.notes, contents.coded]
+        fixed = [c for c in sheet.columns if c not in (*editable, coding[0], frames.INDEX)]
+        self._report_others(sheet, fixed)
+        self._report_reformatted(sheet, editable)
+
+    def _set_cells(self, column: str, cells: dict[int, str]) -> None:
+        if cells:
+            name = next(name for name in self.table.columns if as_text(name) == column)
+            self.table[name] = [cells.get(i, cell) for i, cell in enumerate(self.table[name], 2)]
+
+    def _deleted(self, sheet: Sheet, columns: Iterable[str]) -> list[str]:
+        """Those of the user's own columns that have been deleted from the sheet."""
+        found = []
+        for column in columns:
+            if sheet.lacks(column):
+                found.append(column)
+            elif column not in sheet.columns and any(column in c for c in sheet.taken.values()):
+                # It was added in this sheet, which now looks like a copy that never had it.
+                self.messages[sheet.name].append(
+                    f"{sheet.name} lacks the column {column!r}, which stays. To delete it, open "
+                    f"{sheet.name} again."
+                )
+        return found
 
     def _apply(self) -> None:
         contents, ends = self.contents, defaultdict(set)
@@ -126,13 +185,16 @@ class Revision:
         def resolved(to: int | str) -> int | str:
             return numbers.get(plain_name(to), to) if isinstance(to, str) else to
 
-        moves: dict[int, object] = {
-            row: to and resolved(to)
-            for row, to in self.moves.items()
-            if not isinstance(to, str) or to != self.names.get(contents.clusters[row])
-        }
+        moves: dict[int, list[int | str]] = {}
+        for row, to in self.moves.items():
+            if to is None:
+                moves[row] = []
+            elif not isinstance(to, str) or to != self.names.get(contents.clusters[row]):
+                moves[row] = [*map(resolved, to if isinstance(to, tuple) else [to])]
+                if row not in self.lists:
+                    moves[row] += contents.others[row]
         for row, own in self.lists.items():  # If its topic was edited too, that one comes first.
-            moves[row] = [to for to in (moves.get(row), *map(resolved, own)) if to]
+            moves[row] = [*moves.get(row, ()), *map(resolved, own)]
         if moves:
             topic_edits.move(contents, moves)
         for number in self.names.keys() - {topic.number for topic in contents.topics}:
@@ -149,7 +211,7 @@ class Revision:
             cells = {c: sheet.saved[i][c] for c in columns if sheet.changed(i, c)}
             if not cells:
                 continue
-            cells = {column: cell.strip().removeprefix("'") for column, cell in cells.items()}
+            cells = {column: unescaped(cell) for column, cell in cells.items()}
             written, taken = defaultdict(str, sheet.written[i]), sheet.taken.get(i, {})
             say = self.messages[sheet.name].append
             *_, last = cells
@@ -157,7 +219,7 @@ class Revision:
             if i not in sheet.current:
                 say(f"{says}, which is not used, since that topic has been merged or emptied.")
                 continue
-            if any(sheets.is_damaged(cell, written[c]) for c, cell in cells.items()):
+            if any(is_damaged(cell, written[c]) for c, cell in cells.items()):
                 say(f"{says}, which has lost characters, and is not used. Save as CSV UTF-8.")
                 continue
             current = defaultdict(str, sheet.current[i])
@@ -198,16 +260,38 @@ class Revision:
                 f"{'; '.join(places)}."
             )
 
+    def _report_reformatted(self, sheet: Sheet, columns: list[str]) -> None:
+        """1.1 for 1.10 may be an edit, or the work of a spreadsheet. The fuller form stays."""
+        for column in (c for c in sheet.columns if c in columns):
+            written = {i: sheet.written[i].get(column, "") for i in sheet.saved}
+            rows = [i for i in written if is_reformatted(sheet.saved[i][column], written[i])]
+            if rows:
+                first = rows[0]
+                self.messages[sheet.name].append(
+                    f"Row {sheet.lines[first]} of {sheet.name} has {sheet.saved[first][column]!r} "
+                    f"for {written[first]!r} under {column!r}. A spreadsheet may have done that, "
+                    f"so the old value stays, in {len(rows):,} such cells. To change one, clear "
+                    "it, revise, and type it again."
+                )
+
+    def _listed(self, numbers: dict[str, int], cell: str) -> list[int | str]:
+        """The topics in a cell. Commas separate them only if they are all known."""
+        names = codebook.split(cell, numbers, ";,")
+        if not all(plain_name(name) in numbers for name in names):
+            names = codebook.split(cell, numbers)
+        return [*dict.fromkeys(self._named(numbers, name) for name in names)]
+
     def _named(self, numbers: dict[str, int], name: str) -> int | str:
         """The number of the topic that has or had this name. A new name stays as it is."""
         return topic_edits.successor(self.contents, numbers.get(plain_name(name), 0)) or name
 
     def _target(
         self, numbers: dict[str, int], labels: dict[int, str], columns: list[str], cells: Cells
-    ) -> int | str | None:
-        """The number or the new name that a row's cluster and topic, in `columns`, ask for."""
-        digits, name = sheets.loose(cells.get(columns[0], "")), cells.get(columns[1], "")
-        named = self._named(numbers, name) or None
+    ) -> Target:
+        """What a row's cluster and topic, in `columns`, ask for."""
+        digits, name = loose(cells.get(columns[0], "")), cells.get(columns[1], "")
+        listed = self._listed(numbers, name)
+        named = listed[0] if listed else None
         given = int(digits) if digits.isdecimal() else 0
         number = topic_edits.successor(self.contents, given)
         if digits and not number and not isinstance(named, str):
@@ -221,4 +305,4 @@ class Revision:
             and plain_name(labels[number]) != plain_name(name)
         ):
             raise SemattnError(f"A row has the cluster {digits} but the topic {name!r}.")
-        return named or number or None
+        return tuple(listed) if len(listed) > 1 else named or number or None

@@ -11,7 +11,9 @@ from semattn.exploration.editing import history
 from semattn.exploration.editing.history import KEY, Grid
 from semattn.exploration.folder import TOPICS
 from semattn.exploration.frames import own_names
+from semattn.exploration.spreadsheets import is_damaged, loose, same, unescaped
 from semattn.inputs.columns import listed, plain_name, unique_names
+from semattn.progress import warn
 
 
 @dataclass
@@ -33,30 +35,22 @@ class Sheet:
     #: The rows that have no key, and whose cells fit several different rows.
     doubtful: set[int]
 
+    @property
+    def columns(self) -> list[str]:
+        return [*next(iter(self.saved.values()), ())]
+
+    def lacks(self, column: str) -> bool:
+        """Whether its user has deleted a column. An older version never had one that was added
+        later, which `written` shows as blank."""
+        if not self.saved or column in self.columns:
+            return False
+        return len(self.versions) == 1 or any(cells.get(column) for cells in self.written.values())
+
     def changed(self, row: int, column: str) -> bool:
         """Since the last save that was taken up. A row with no key may be of any version."""
         is_known = self.has_keys or row in self.taken or row not in self.current
         last = (self.written if is_known else self.current)[row].get(column, "")
         return not same(self.saved[row][column], self.taken.get(row, {}).get(column, last))
-
-
-def loose(cell: str) -> str:
-    """A cell, less what saving in a spreadsheet does to it."""
-    cell = " ".join(cell.split()).removeprefix("'")
-    try:
-        return f"{float(cell.replace(',', '.')):.12g}"
-    except ValueError:
-        return cell.upper() if cell.lower() in ("true", "false") else cell
-
-
-def same(cell: str, other: str) -> bool:
-    return cell == other or loose(cell) == loose(other)
-
-
-def is_damaged(cell: str, original: str) -> bool:
-    """Whether the cell is the original, saved in an encoding that wrote ? for some characters."""
-    kept = "".join(c for c in original if c.isascii() or c in cell)
-    return "?" in cell and kept != original and same(cell.replace("?", ""), kept.replace("?", ""))
 
 
 def read(
@@ -73,6 +67,10 @@ def read(
     has_keys, doubtful = any(prefix for prefix, _, _ in keys), set[int]()
     if since[0].format < 3 and not has_keys:  # We wrote no `newer` column, so any is its user's.
         rows = [{f"{c} (2)" if c in newer else c: row[c] for c in row} for row in rows]
+    deleted = {column for version in since for column in version.deleted.get(file, ())}
+    if stale := [column for column in deleted if rows and column in rows[0]]:
+        warn(f"{name} is from before {listed(sorted(stale))} was deleted. That stays deleted.")
+        rows = [{c: cell for c, cell in row.items() if c not in stale} for row in rows]
     if file == TOPICS:
         ids = [loose(row["cluster"]) for row in rows]
     elif has_keys:
@@ -101,7 +99,9 @@ def _records(grid: Grid, ours: list[str], needed: list[str], name: str) -> list[
 
     def meant(given: str) -> str:
         """A name of ours may have changed its case, but "Topic" beside "topic" is a new column."""
-        found = given if given in ours else known.get(plain_name(given.removeprefix("'")), given)
+        found = given if given in ours else known.get(plain_name(unescaped(given)), given)
+        if found not in ours:
+            found = next((name for name in ours if is_damaged(given, name)), given)
         return f"{given} (2)" if found != given and found in header else found
 
     names = [*map(meant, header)]
