@@ -120,16 +120,3 @@ def _plain_lines(text: str) -> Rows:
     lines = text.rstrip("\n").split("\n")
     body = ([line] if line.strip() else [] for line in lines)
     return from_values([["text"], *body], first=NAMES_ROW)
-
-
-# The survey tool still calls these three, until it moves to `tables.read_grid` and `limits`.
-MAX_ROWS = limits.MAX_ROWS
-
-
-def detect(content: bytes) -> str | None:
-    return None if content.startswith((_ZIP, _XLS, _PARQUET)) else decode(content).encoding
-
-
-def sheets(path: Path, encoding: str | None, column: str) -> tuple[dict[str, Rows], str]:
-    document = read(path, encoding, column)
-    return document.sheets, document.description
