@@ -149,7 +149,7 @@ def tidy(notebook: Any, keep_injected: bool) -> None:
         if keep_injected or "injected-parameters" not in cell.metadata.get("tags", [])
     ]
     for cell in notebook.cells:
-        cell.metadata = {"tags": tags} if (tags := cell.metadata.get("tags")) else {}
+        cell.metadata = {k: v for k in ("jupyter", "tags") if (v := cell.metadata.get(k))}
     for count, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), 1):
         cell.execution_count = count
         cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
