@@ -12,6 +12,7 @@ from semattn.estimates import Estimate
 from semattn.files import STUDY, write_text
 from semattn.notebook.publisher import Publisher
 from semattn.study import ledger
+from semattn.study.results import committed_runs
 
 PAGES = [STUDY / "README.md", *STUDY.glob("d*/*.md"), *STUDY.glob("notebooks/*.ipynb")]
 
@@ -81,3 +82,10 @@ def test_links_lead_to_files_and_headings(page):
 def anchors(path):
     headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_manual_gives_the_records_cost_of_retraining():
+    page = (STUDY / "docs/changing.md").read_text()
+    for log in STUDY.glob("data/runs/*.json"):
+        seconds = [record["seconds"] for _, _, record in committed_runs(log.stem)]
+        assert f"| {log.stem[:2]} | {len(seconds)} | {sum(seconds) / 3600:.1f} |" in page
