@@ -26,7 +26,7 @@ import pandas as pd
 from common import encoding_operations, peer_folder, share
 
 import semattn
-from semattn.inference.on_onnx import threads
+from semattn.cores import threads
 from semattn.models.config import MINILM
 from semattn.study.datasets import banking77
 from semattn.text.resources import nltk_folder
@@ -125,7 +125,7 @@ def main():
             found = contest(texts, Path(scratch))
             match = banking77.match(found["semattn"][1]["cluster"].fillna(-1), truth)
             print(f"semattn's NMI: {match['nmi']:.3f}")
-            count = encoding_operations(semattn.load(device="cpu"), texts)
+            count = encoding_operations(semattn.load("minilm", "cpu"), texts)
             print(f"semattn's encoding: {share(count, found['semattn'][0], threads(), int8=True)}")
             print(", ".join(f"{name} {seconds:.0f} s" for name, (seconds, _) in found.items()))
             print(f"ratio {found['BERTopic'][0] / found['semattn'][0]:.2f}")

@@ -137,7 +137,7 @@ def test_damaged_json_works_or_is_named(tmp_path, kind):
         (lambda: Transformer(encoder=None), "encoder must be text"),
         (lambda: La().with_seeds("3"), "seeds must be"),
         (lambda: Lab("x").train([La()]), "dict of configs"),
-        (lambda: semattn.load(None), "None is not a path"),
+        (lambda: semattn.load(None), "and not NoneType"),
         (lambda: semattn.load("tree", device=0), "device must be"),
         (lambda: semattn.load("tree").save(3), "3 is not a path"),
         (lambda: semattn.load("tree").encode(b"a dog"), "not a string"),

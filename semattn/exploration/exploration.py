@@ -187,7 +187,7 @@ class Exploration:
         contents, index, (header, *rows) = saved.load(folder)
         if unread := saved.unread(folder):
             warn(
-                f"Edits in {columns.listed(unread)} are not read. To apply them, save the file as "
+                f"Not read: {columns.listed(unread)}. If such a file holds your edits, save it as "
                 f"{TEXTS} or {TOPICS}, in the format CSV UTF-8, and run semattn revise {folder}."
             )
         return cls(pd.DataFrame(rows, columns=header, dtype=object), contents, index, device)

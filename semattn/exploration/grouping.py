@@ -23,14 +23,13 @@ def checked(table: pd.DataFrame, by: Columns, orders: dict[str, list[str]]) -> d
         values = table[columns.named([*table], each)]
         name = as_text(values.name)
         names.append(name)
-        if privacy.identifies(values):
-            raise SemattnError(
-                f"The column {name!r} identifies respondents, and the report would show each one's "
-                "topics. Break the topics down by a column of groups, such as a region."
-            )
         if isinstance(by, Mapping) and by[each]:
             order = [as_text(group) for group in by[each]]
             breakdown.check_order(values, order)
             orders = orders | {name: order}
-        breakdown.groups(values, None, orders.get(name, ()))
+        if privacy.identifies(values, orders.get(name, ())):
+            raise SemattnError(
+                f"The column {name!r} identifies respondents, and the report would show each one's "
+                "topics. Break the topics down by a column of groups, such as a region."
+            )
     return {"by": [*dict.fromkeys(names)], "orders": orders}

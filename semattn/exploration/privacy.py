@@ -1,6 +1,7 @@
 """What the report, which people pass on, must not tell about any one respondent."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -37,19 +38,20 @@ def masked(text: str) -> str:
     return _CONTACT.sub(lambda found: "•" * len(found[0]), text)
 
 
-def identifies(values: pd.Series) -> bool:
+def identifies(values: pd.Series, order: Sequence[str] = ()) -> bool:
     """Whether a column's groups would be people: by its name, by the look of its values, or
     because hardly any two rows share a group."""
     if _PERSON.fullmatch(plain_name(as_text(values.name)).replace("_", " ")):
         return True
-    cells = [cell for value in values if (cell := as_text(value).strip())]
-    if 2 * sum(bool(re.search(_EMAIL, cell)) for cell in cells[:1000]) > len(cells[:1000]):
+    sample = [cell for value in values.iloc[:: 1 + len(values) // 1000] if (cell := as_text(value))]
+    if 2 * sum(bool(re.search(_EMAIL, cell)) for cell in sample) > len(sample):
         return True
-    sizes = breakdown.groups(values, None).value_counts().drop(breakdown.BLANK, errors="ignore")
+    sizes = breakdown.groups(values, None, order).value_counts()
+    sizes = sizes.drop(breakdown.BLANK, errors="ignore")
     if 2 * sum(bool(_CONTACT.fullmatch(name)) for name in sizes.index) > len(sizes):
         return True
     are_dates = any(re.fullmatch(r"\d{4}-\d\d(-\d\d)?", name) for name in sizes.index)
-    return not are_dates and (sizes == 1).sum() >= max(SMALLEST_GROUP, ALONE * len(cells))
+    return not are_dates and (sizes == 1).sum() >= max(SMALLEST_GROUP, ALONE * sizes.sum())
 
 
 def pooled_breakdown(contents: Contents, values: pd.Series) -> pd.DataFrame | None:

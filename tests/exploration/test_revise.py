@@ -72,7 +72,7 @@ def test_edits_that_are_saved_under_another_name_are_named(folder, name, said):
     (folder / "~$texts.xlsx").write_bytes(b"a lock")
     semattn.Exploration.revise(folder)
     (line,) = said()
-    assert line.startswith(f"Edits in {name!r} are not read")
+    assert line.startswith(f"Not read: {name!r}.")
 
 
 @pytest.mark.parametrize("cell", ["App; Price", "app,price"])

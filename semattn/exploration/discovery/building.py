@@ -63,11 +63,12 @@ def _loaded(contents: Contents, device: str, may_change: bool) -> Model:
     said = [text for text, empty in zip(contents.texts, contents.empty, strict=True) if not empty]
     if not is_foreign(model, said):
         return model
-    foreign = "Many texts seem to be in a language other than English"
+    foreign = f"Many texts seem not to be in English, so {contents.model} cannot read them."
     if not may_change:
-        warn(f"{foreign}, which {contents.model} cannot read. Use --model {FOR_OTHER_LANGUAGES}.")
+        warn(f"{foreign} Use --model {FOR_OTHER_LANGUAGES}.")
+        model.has_warned = True
         return model
-    warn(f"{foreign}, so the model {FOR_OTHER_LANGUAGES} is used. --model chooses another.")
+    warn(f"{foreign} The model {FOR_OTHER_LANGUAGES} is used instead.")
     contents.model, contents.weights = FOR_OTHER_LANGUAGES, fingerprint(FOR_OTHER_LANGUAGES)
     return _loaded(contents, device, may_change=False)
 

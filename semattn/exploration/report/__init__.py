@@ -23,7 +23,7 @@ def _breakdowns(contents: Contents, table: pd.DataFrame) -> list[list[object]]:
     found: list[list[object]] = []
     for name in contents.by:
         # An exploration may have been saved before such a column was refused.
-        is_safe = not privacy.identifies(columns[name])
+        is_safe = not privacy.identifies(columns[name], contents.orders.get(name, ()))
         counts = privacy.pooled_breakdown(contents, columns[name]) if is_safe else None
         if counts is None:
             found.append([name, []])
