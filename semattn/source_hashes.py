@@ -34,7 +34,10 @@ GROUPS = {
     "encoders": "encoders/*.py training/finetuning_texts.py",
     "models": "models/*.py training/*.py study/recorded_runs.py",
     "attribution": "attribution/**/*.py",
-    "topics": "exploration/discovery/*.py exploration/answers.py exploration/search.py",
+    "topics": (
+        "exploration/discovery/*.py exploration/answers.py exploration/codebook.py "
+        "exploration/contents.py exploration/search.py"
+    ),
 }
 #: These fields of a syntax tree never change what the code computes.
 _IGNORED = {"annotation", "returns", "type_comment", "type_params", "kind", "ctx", "simple"}
