@@ -15,7 +15,7 @@ from semattn.files import write_bytes, write_text
 from semattn.notebook.changes import Changes
 from semattn.progress import warn
 from semattn.show import latex, plot_data, style, tables
-from semattn.show.outputs import Shown, picture
+from semattn.show.outputs import Shown, alternative_text, picture
 from semattn.study import ledger
 from semattn.study.lab import Lab
 from semattn.study.results import modified
@@ -85,17 +85,21 @@ class Publisher:
         if self._is_modified:
             caption = f"{modified(caption)} Its models are modified from the papers'."
         caption = f"{caption} {self.stamp}".strip()
+        if name and self._is_written(name):
+            self._write_figure(figure, name, caption)
+        return picture(style.render(figure), name or "figure", caption, alternative_text(figure))
+
+    def _write_figure(self, figure: Figure, name: str, caption: str) -> None:
+        """Only the PNG file has the caption in it. A paper or a notebook sets its own."""
         note = style.add_note(figure, caption) if caption else None
         png = style.render(figure)
-        if note:  # A PDF goes into a paper, which sets the caption itself.
+        if note:
             note.remove()
-        if name and self._is_written(name):
-            data = tables.as_csv(plot_data.COLUMNS, plot_data.rows(figure), self.stamp)
-            write_bytes(self._file(name, "png"), png)
-            write_bytes(self._file(name, "pdf"), style.render(figure, "pdf"))
-            write_text(self._file(name, "caption.txt"), f"{caption}\n")
-            write_text(self._file(name, "data.csv"), data)
-        return picture(png, name or "figure")
+        data = tables.as_csv(plot_data.COLUMNS, plot_data.rows(figure), self.stamp)
+        write_bytes(self._file(name, "png"), png)
+        write_bytes(self._file(name, "pdf"), style.render(figure, "pdf"))
+        write_text(self._file(name, "caption.txt"), f"{caption}\n")
+        write_text(self._file(name, "data.csv"), data)
 
     def claims(
         self,
