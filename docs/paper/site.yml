@@ -5,6 +5,7 @@ project:
 website:
   title: semattn
   search: true
+  bread-crumbs: false
   page-navigation: true
   sidebar:
     style: docked
@@ -28,7 +29,7 @@ website:
           - {text: 07 SemEval-2017, href: notebooks/07_sts2017.ipynb}
       - section: Beyond the papers
         contents:
-          - {text: 08 Is attention faithful?, href: notebooks/08_is_attention_faithful.ipynb}
+          - {text: "08 Is attention faithful?", href: notebooks/08_is_attention_faithful.ipynb}
           - {text: 09 Pretrained encoders, href: notebooks/09_beyond_the_papers.ipynb}
           - {text: 14 Why two texts match, href: notebooks/14_explaining_pairs.ipynb}
       - section: Your own work
@@ -37,16 +38,7 @@ website:
           - {text: 11 Train on your pairs, href: notebooks/11_train_your_own.ipynb}
           - {text: 13 Add a loss and an encoder, href: notebooks/13_your_own_model.ipynb}
       - section: Manual
-        contents:
-          - docs/explain.md
-          - docs/explore.md
-          - docs/files.md
-          - docs/reruns.md
-          - docs/deviations.md
-          - docs/reference.md
-          - docs/speeds.md
-          - docs/architecture.md
-          - data/README.md
+        contents: OTHER_PAGES  # The build puts every page here that is not named above.
 
 # The pages are written for GitHub and Jupyter, so headings get the anchors that they have there.
 from: markdown+gfm_auto_identifiers+lists_without_preceding_blankline
@@ -57,6 +49,8 @@ execute:
 format:
   html:
     css: docs/paper/site.css
+    include-after-body: docs/paper/scrolling.html
+    code-tools: {source: false, toggle: true}
     toc: true
     grid: {body-width: 1000px, margin-width: 220px}  # Wide enough for a line of code.
     # Browsers draw MathML themselves, where MathJax would be loaded from the web.

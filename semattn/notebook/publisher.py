@@ -14,7 +14,7 @@ from semattn.errors import SemattnError
 from semattn.files import write_bytes, write_text
 from semattn.notebook.changes import Changes
 from semattn.progress import warn
-from semattn.show import latex, plot_data, style, tables
+from semattn.show import captions, latex, plot_data, style, tables
 from semattn.show.outputs import Shown, alternative_text, picture
 from semattn.study import ledger
 from semattn.study.lab import Lab
@@ -64,6 +64,7 @@ class Publisher:
 
         `digits` is for a table: one number, or one for each column that it names.
         """
+        caption = captions.with_singulars(caption)
         figure = None if isinstance(item, pd.DataFrame | pd.Series) else getattr(item, "figure", 0)
         if isinstance(figure, Figure):
             return self._figure(figure, name, caption)

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from semattn.show.captions import with_singulars
+
 #: The metadata of an output that is the caption of the picture before it.
 CAPTION = {"semattn": "caption"}
 
@@ -76,7 +78,8 @@ def alternative_text(figure: Any) -> str:
 
 def say(markdown: str) -> Shown:
     """Prose with computed numbers in it."""
-    return Shown("text", {"text/markdown": re.sub(r"(?<=\S) *\n +", " ", markdown.strip())})
+    unwrapped = re.sub(r"(?<=\S) *\n +", " ", markdown.strip())
+    return Shown("text", {"text/markdown": with_singulars(unwrapped)})
 
 
 def source(*definitions: Callable[..., Any]) -> Shown:
