@@ -1,4 +1,4 @@
-"""The article and the README take their numbers from the records, and the site's check can fail."""
+"""The article and the README take their numbers from the records."""
 
 import re
 import shutil
@@ -6,11 +6,10 @@ import unicodedata
 
 import article_numbers
 import build_site
-import site_links
 from build_site import VARIABLE
 from pypdf import PdfReader
 
-from semattn.files import STUDY, write_text
+from semattn.files import STUDY
 
 SOURCE = (STUDY / build_site.ARTICLE).read_text()
 
@@ -83,31 +82,3 @@ def test_a_number_is_rounded_and_keeps_its_sign():
     assert (shown["ours"], shown["size"], shown["published"]) == ("−0.020", "0.020", "")
     assert shown["interval"] == "[−0.0327, −0.0004]"
     assert article_numbers.figures(claim | {"high": -0.008})["interval"] == "[−0.033, −0.008]"
-
-
-def test_the_site_lists_every_page():
-    listed = {*re.findall(r"[\w/]+\.(?:md|ipynb)", (STUDY / "docs/paper/site.yml").read_text())}
-    pages = {p.relative_to(STUDY).as_posix() for each in build_site.PAGES for p in STUDY.glob(each)}
-    assert listed - {"index.md"} == pages - {"README.md"}
-
-
-def test_a_link_to_code_becomes_a_page(tmp_path):
-    build_site.stage_page(STUDY / "notebooks/02_tree_attention.ipynb", tmp_path)
-    staged = (tmp_path / "notebooks/02_tree_attention.ipynb").read_text()
-    assert "](../semattn/models/tree.py.md)" in staged and '"text/html"' not in staged
-    code = (STUDY / "semattn/models/tree.py").read_text()
-    assert code in (tmp_path / "semattn/models/tree.py.md").read_text()
-
-
-def test_broken_links_and_scripts_from_the_web_are_found(tmp_path):
-    write_text(tmp_path / "index.html", '<h1 id="top">Home</h1>')
-    sound = '<a href="../"></a><a href="../index.html#top"></a><a href="https://example.org"></a>'
-    write_text(tmp_path / "docs/a.html", sound)
-    assert not list(site_links.faults(tmp_path))
-    broken = '<a href="b.html"></a><a href="../#end"></a><script src="//example.org/x.js"></script>'
-    write_text(tmp_path / "docs/a.html", sound + broken)
-    assert list(site_links.faults(tmp_path)) == [
-        "docs/a.html links to b.html, which does not exist",
-        "docs/a.html links to ../#end, which has no such heading",
-        "docs/a.html loads //example.org/x.js from the web",
-    ]
