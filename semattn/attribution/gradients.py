@@ -77,7 +77,7 @@ class Trace(TorchFunctionMode):
         super().__init__()
         self.inputs: list[Input] = []
         self.switch = _Switch()
-        #: The two texts' vectors, if the model has any.
+        #: The two texts' vectors, whose dot product is the score. A reranker has none.
         self.vectors: Sequence[Tensor] = ()
         #: What a reranker applies to `score`, its logit.
         self.activation: Callable[[Tensor], Tensor] = lambda score: score
@@ -126,10 +126,10 @@ class Trace(TorchFunctionMode):
     ) -> Tensor:
         return x / self.norm(x, p, dim, keepdim=True).clamp(min=eps)
 
-    def gradients(self, of: Sequence[Tensor], lrp: bool = False) -> list[Tensor]:
-        """The score's gradients, without their batch dimension."""
+    def gradients(self, of: Sequence[Tensor], lrp: bool = False, less: Any = 0) -> list[Tensor]:
+        """Those of the score, `less` any part of it, without their batch dimension."""
         self.switch.is_lrp = lrp
-        return [g[0].float() for g in torch.autograd.grad(self.score, of, retain_graph=True)]
+        return [g[0].float() for g in torch.autograd.grad(self.score - less, of, retain_graph=True)]
 
 
 _RULES: dict[Any, Callable[..., Tensor]] = {
@@ -151,11 +151,21 @@ def _members(tokens: Tokens, texts: Sequence[Segmented]) -> Tensor:
     return torch.from_numpy(members)
 
 
-def _times_input(trace: Trace, members: Sequence[Tensor], lrp: bool) -> Tensor:
+def _times_input(trace: Trace, members: Sequence[Tensor], lrp: bool, less: Any = 0) -> Tensor:
     """Gradient × input, at the output of the embedding layer."""
     embedded = [each.states[0] for each in trace.inputs]
-    each = zip(embedded, trace.gradients(embedded, lrp), members, strict=True)
+    each = zip(embedded, trace.gradients(embedded, lrp, less), members, strict=True)
     return torch.stack([(x[0].detach() * g).sum(dim=1) @ M for x, g, M in each]).sum(dim=0)
+
+
+def _centred_lrp(trace: Trace, members: Sequence[Tensor], model: Scorer) -> Tensor:
+    """Some encoders give all texts nearly one direction, and so a high score to any pair. The part
+    of the score that lies along the vector of an empty text is left out."""
+    if not trace.vectors:
+        return _times_input(trace, members, lrp=True)
+    u, v = trace.vectors
+    empty = torch.from_numpy(model.empty_direction).to(u)
+    return _times_input(trace, members, lrp=True, less=(u @ empty) * (v @ empty))
 
 
 def _attention_times_gradient(trace: Trace, members: Sequence[Tensor]) -> Tensor:
@@ -202,23 +212,22 @@ class _Knockout:
         return self.in_attention + in_pool
 
 
-_SUMS: dict[str, Callable[[Trace, Sequence[Tensor]], Tensor]] = {
-    "lrp": partial(_times_input, lrp=True),
-    "gradient × input": partial(_times_input, lrp=False),
-    "attention × gradient": _attention_times_gradient,
-}
-
-
 @torch.inference_mode(False)
 @torch.enable_grad()
 def attribute(model: Scorer, texts: Sequence[Segmented], methods: Collection[str]) -> Traced:
     """The values of these methods for both texts of one pair."""
+    sums: dict[str, Callable[[Trace, Sequence[Tensor]], Tensor]] = {
+        "lrp": partial(_centred_lrp, model=model),
+        "uncentred lrp": partial(_times_input, lrp=True),
+        "gradient × input": partial(_times_input, lrp=False),
+        "attention × gradient": _attention_times_gradient,
+    }
     knockout, states = _Knockout(texts), [np.zeros((len(text.words), 1), "f") for text in texts]
     values = {name: np.zeros(len(knockout.side)) for name in methods}
     for trace in model.traces(texts[0].text, texts[1].text):
         members = [_members(each.tokens, texts).to(trace.score.device) for each in trace.inputs]
-        for name in values.keys() & _SUMS.keys():
-            values[name] += _SUMS[name](trace, members).numpy(force=True)
+        for name in values.keys() & sums.keys():
+            values[name] += sums[name](trace, members).numpy(force=True)
         if "knockout" in methods:
             knockout.add(trace, members)
         for each, side in product(trace.inputs, SIDES):

@@ -249,6 +249,7 @@ METHODS = {
     ),
     "gradient × input": _traced("gradient × input", "Gradient × input"),
     "attention × gradient": _traced("attention × gradient", "Attention × gradient"),
+    "uncentred lrp": _traced("uncentred lrp", "LRP, uncentred"),
     "lrp": _traced("lrp", "LRP"),
     # These estimate deletion, the quickest first.
     "learned": _signed(effects.learned, "Learned", _needs_an_explainer, estimates_deletion=True),

@@ -36,6 +36,8 @@ class Segmented(NamedTuple):
 
 def segmented(text: str, words: list[Word], by: str, read: tuple[int, int]) -> Segmented:
     words_read = np.array([word.end > read[0] and word.start < read[1] for word in words])
+    if not words_read.any():  # The tokenizer drops all its characters, but it is still scored.
+        words_read[:] = True
     if by == "word":
         return Segmented(text, words, words, list(range(len(words))), words_read)
     firsts = split_sentences(text, words)

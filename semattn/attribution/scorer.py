@@ -50,6 +50,10 @@ class Scorer(Protocol):
     def can_trace(self) -> bool:
         """Whether the rules of `gradients.Trace` cover all its layers."""
 
+    @property
+    def empty_direction(self) -> np.ndarray:
+        """The unit vector of an empty text, as a mean over the two sides."""
+
     def encode(self, texts: str | Iterable[str]) -> np.ndarray: ...
 
     def attend(self, texts: Iterable[str], by_length: bool = False) -> list[Attended]: ...

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from semattn.encoders import hub
 from semattn.errors import SemattnError
 from semattn.inference import storage
-from semattn.inference.folders import DEFAULT_MODEL, encoder_name, is_saved, locate
+from semattn.inference.comparison import Comparison
+from semattn.inference.folders import DEFAULT_MODEL, encoder_name, fingerprint, is_saved, locate
 from semattn.inference.model import Model
 from semattn.models.config import Config, Transformer, check_device
 from semattn.text.corpora import Pair
@@ -18,7 +19,7 @@ from semattn.text.corpora import Pair
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Model", "audit", "load", "untrained"]
+__all__ = ["Comparison", "Model", "audit", "fingerprint", "load", "untrained"]
 
 
 def load(

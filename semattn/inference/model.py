@@ -236,6 +236,10 @@ class Model:
         return traces(self.parts, left, right)
 
     @cached_property
+    def empty_direction(self) -> np.ndarray:
+        return unit(self.vectors([""], LEFT)[0] + self.vectors([""], RIGHT)[0])
+
+    @cached_property
     def _has_rules(self) -> bool:
         from semattn.attribution.gradients import covers
 

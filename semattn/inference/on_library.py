@@ -15,6 +15,7 @@ from sentence_transformers.sentence_transformer import modules
 from sentence_transformers.util import batch_to_device
 from tokenizers import Tokenizer
 from torch import Tensor
+from torch.nn import functional
 
 from semattn.attribution import gradients
 from semattn.attribution.given import checked_pairs
@@ -220,9 +221,9 @@ class Retriever(LibraryModel):
         with self._evaluating(), trace:
             for features, tokens in prepared:
                 trace.begin(tokens)
-                vectors.append(self.forward(features))
-            trace.score = self.library.similarity_pairwise(*vectors)[0]
-        trace.vectors = [vector[0] for vector in vectors]
+                vector = self.forward(features)[0]
+                vectors.append(functional.normalize(vector, dim=0) if self.is_cosine else vector)
+        trace.vectors, trace.score = vectors, vectors[0] @ vectors[1]
         yield trace
 
     def forward(self, features: Any) -> Tensor:

@@ -131,10 +131,9 @@ def build(saved: Saved, device: str) -> "Parts":
 
     with torch.inference_mode(False):  # Weights that are made in that mode allow no gradient.
         chosen, parts = choose(device), assemble(saved.config, saved.vocabulary, pretrained=False)
-    expected = {name: w.shape for name, w in parts.network.learned().items()}
-    if {name: w.shape for name, w in saved.weights.items()} != expected:
-        raise saved.misfit()
-    with torch.inference_mode(False):
+        expected = {name: w.shape for name, w in parts.network.learned().items()}
+        if {name: w.shape for name, w in saved.weights.items()} != expected:
+            raise saved.misfit()
         parts.network.load_state_dict({n: torch.tensor(w) for n, w in saved.weights.items()}, False)
         parts.network.to(chosen).eval()
     return parts

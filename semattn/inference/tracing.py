@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from semattn.attribution.gradients import Trace
+from semattn.attribution.pairs import in_order
 from semattn.attribution.scorer import SIDES
 from semattn.encoders.lora import Pieces
 from semattn.encoders.subwords import windows
@@ -43,6 +44,6 @@ def traces(parts: Parts, left: str, right: str) -> Iterator[Trace]:
             with trace:
                 H = states[side].clone()
                 H[window] = encoder(encoder.embed(batch), batch)
-                trace.score = unit_vector(H, side) @ vectors[1 - side]
-            trace.vectors = vectors
+                trace.vectors = in_order(side, unit_vector(H, side), vectors[1 - side])
+            trace.score = trace.vectors[0] @ trace.vectors[1]
             yield trace

@@ -123,8 +123,20 @@ def test_a_model_of_ours_is_traced_over_all_its_windows(fit, small, pooling):
         assert why.score == pytest.approx(model.similarity(QUERY, text)[0], abs=1e-5)
         assert why.right.contributions.all() and why.right.read.all()
         np.testing.assert_allclose(why.table.match, exact.table.match, atol=1e-4)
-        # The special tokens have the rest.
-        assert why.right.contributions.sum() == pytest.approx(why.cosine, abs=0.1)
+        total = model.explain(QUERY, text, "uncentred lrp").right.contributions.sum()
+        assert total == pytest.approx(why.cosine, abs=0.1), "the special tokens have the rest"
+
+
+def test_centring_leaves_out_the_score_along_an_empty_texts_vector(bert_folder):
+    """LRP is linear in the query's vector, so that part is the explanation for an empty query."""
+    model = semattn.load(encoder(bert_folder))
+    weight = their_score(model.library, QUERY, "")
+    centred, whole, empty = (
+        METHODS[name].attribute(PerturbedPairs(model, [DOCUMENT], [query], side=RIGHT))[0]
+        for name, query in [("lrp", QUERY), ("uncentred lrp", QUERY), ("uncentred lrp", "\u200b")]
+    )
+    np.testing.assert_allclose(centred, whole - weight * empty, atol=1e-5)
+    assert np.abs(centred - whole).max() > 0.01
 
 
 def test_a_sentences_contribution_is_the_sum_of_its_words(bert_folder):

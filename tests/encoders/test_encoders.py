@@ -195,7 +195,7 @@ def test_a_shipped_model_is_the_same_on_both(minilm, name):
 
 def test_int8_is_close_and_is_refused_where_it_cannot_be_had(minilm):
     cosines = (
-        unit(semattn.load(device="cpu", int8=True).encode(TEXTS)) * unit(minilm.encode(TEXTS))
+        unit(semattn.load("minilm", "cpu", int8=True).encode(TEXTS)) * unit(minilm.encode(TEXTS))
     ).sum(axis=1)
     assert 0.97 < cosines.min() < 0.99999
     with pytest.raises(SemattnError, match="int8"):

@@ -1,5 +1,6 @@
 """Models that we did not train: the score and the vectors are those of sentence-transformers."""
 
+import itertools
 import json
 import shutil
 
@@ -130,6 +131,22 @@ def test_words_past_the_limit_are_unread_and_have_no_effect(bert_folder, make):
         assert table[table.read].contribution.all()
     assert f"unread: {660 - count} of 660 words" in why.as_text()
     assert 'title="unread"' in why.as_html()
+
+
+@pytest.mark.parametrize("make", [encoder, reranker])
+def test_any_text_gets_finite_values_and_keeps_its_characters(bert_folder, make):
+    model, random = semattn.load(make(bert_folder)), np.random.default_rng(0)
+    pieces = [*WORDS, ".", "\n", "\n\n", "1.", "👍", "\u200b", "İ", "狗", "n't", "[SEP]"]
+    texts = [
+        "\u200b",
+        "\u200b \u200b",
+        "dog",
+        *(" ".join(random.choice(pieces, n)) for n in (9, 70)),
+    ]
+    for left, right, by in itertools.product(texts, texts, ["word", "sentence"]):
+        table = model.explain(left, right, by=by).table
+        assert np.isfinite(table[["contribution", "effect"]].to_numpy()).all()
+        assert "".join("".join(table.text).split()) == "".join((left + right).split())
 
 
 @pytest.mark.parametrize("name", ["folder", "trained"])
