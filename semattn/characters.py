@@ -7,6 +7,11 @@ import unicodedata
 UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
 #: Control characters, halves of emoji, and the marks that turn round the text after them.
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+#: What a spreadsheet reads as a number.
+NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?%?")
+#: A program that splits on semicolons or tabs sees no quotation marks, so it starts a new cell
+#: after each of those, and after a line break.
+_BREAK, _FORMULA = r"(?<=[;\t\r\n])", r"""(?=[ "]*[-=+@])"""
 
 
 def repaired(text: str) -> str:
@@ -23,3 +28,14 @@ def is_right_to_left(text: str) -> bool | None:
 def printable(text: str) -> str:
     """Line breaks become spaces, and other control characters show as escapes."""
     return _CONTROL.sub(lambda c: " " if c[0].isspace() else ascii(c[0])[1:-1], text)
+
+
+def escaped(cell: str) -> str:
+    """A spreadsheet's cell, with an apostrophe wherever a formula could start."""
+    is_formula = cell.lstrip().startswith(tuple("=+-@")) and not NUMBER.fullmatch(cell.strip())
+    cell = re.sub(_BREAK + _FORMULA, "'", cell)
+    return f"'{cell}" if is_formula else cell
+
+
+def unescaped(cell: str) -> str:
+    return re.sub(f"{_BREAK}'{_FORMULA}", "", cell).strip().removeprefix("'")

@@ -6,10 +6,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?%?")
-#: A program that splits on semicolons or tabs sees no quotation marks, so it starts a new cell
-#: after each of those, and after a line break.
-_BREAK, _FORMULA = r"(?<=[;\t\r\n])", r"""(?=[ "]*[-=+@])"""
+from semattn.characters import NUMBER, escaped, unescaped
 
 
 def as_csv(rows: Iterable[Sequence[str]]) -> bytes:
@@ -20,17 +17,6 @@ def as_csv(rows: Iterable[Sequence[str]]) -> bytes:
         writer = quoted if re.search("[;\t]", "".join(row)) else plain
         writer.writerow(map(escaped, row))
     return file.getvalue().encode("utf-8-sig")
-
-
-def escaped(cell: str) -> str:
-    """With an apostrophe wherever a formula could start."""
-    is_formula = cell.lstrip().startswith(tuple("=+-@")) and not _NUMBER.fullmatch(cell.strip())
-    cell = re.sub(_BREAK + _FORMULA, "'", cell)
-    return f"'{cell}" if is_formula else cell
-
-
-def unescaped(cell: str) -> str:
-    return re.sub(f"{_BREAK}'{_FORMULA}", "", cell).strip().removeprefix("'")
 
 
 def plain(cell: str) -> str:
@@ -53,7 +39,7 @@ def is_reformatted(cell: str, original: str) -> bool:
     cell, original = plain(cell), plain(original)
     if cell == original:
         return False
-    if not (_NUMBER.fullmatch(cell) and _NUMBER.fullmatch(original)):
+    if not (NUMBER.fullmatch(cell) and NUMBER.fullmatch(original)):
         return original.upper() in ("TRUE", "FALSE") and cell.upper() == original.upper()
     cell, original = cell.replace(",", "."), original.replace(",", ".")
     if cell in (original, f"{original}.0"):

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from semattn.characters import is_right_to_left, printable
+from semattn.show.canvas import width as text_width
 from semattn.show.plot_data import declare
-from semattn.show.style import GREY, page, styled
+from semattn.show.style import GREY, is_narrow, page, styled
 
 MOST = 18  # Words to a side. Any more are drawn as one.
 
@@ -59,7 +61,10 @@ def grid(parts: np.ndarray, left: Sequence[str], right: Sequence[str], score: fl
     # Centred over all the words, since a row that sums many of them would distort the means.
     centred = parts - parts.mean(axis=0) - parts.mean(axis=1, keepdims=True) + parts.mean()
     links = centred[np.ix_(_kept(parts), _kept(parts.T))]
-    width, height = 2.6 * em * max(len(columns), 4), 1.8 * em * max(len(rows), 6)
+    # Across the page, the words and the bars take 9 ems beside the longest word.
+    room = (page()[0] - max(map(text_width, rows))) / 72 - 9 * em
+    width = np.clip(room, 1.6 * em * len(columns), 2.6 * em * max(len(columns), 4))
+    height = 1.8 * em * max(len(rows), 6)
     figure = Figure(figsize=(width, height))
     axes, reach = figure.add_axes((0, 0, 1, 1)), max(np.abs(links).max(), 1e-8)
     image = axes.imshow(links, cmap="RdBu", vmin=-1.15 * reach, vmax=1.15 * reach, aspect="auto")
@@ -72,6 +77,12 @@ def grid(parts: np.ndarray, left: Sequence[str], right: Sequence[str], score: fl
     axes.set_yticks(range(len(rows)), rows)
     axes.tick_params(length=0)
     axes.spines[:].set(visible=True, color=GREY, linewidth=0.5)
-    scale = axes.inset_axes((1 + 9.5 * em / width, 0, em / width, 1))
-    figure.colorbar(image, scale, label="What two words add to the\ncosine beyond their shares")
+    label = "What two words add to the\ncosine beyond their shares"
+    if is_narrow():
+        under = 0.71 * max(map(text_width, columns)) / 72 + 3 * em  # Clear of the slanted words.
+        scale = axes.inset_axes((0, -under / height, 1, 0.8 * em / height))
+        figure.colorbar(image, scale, label=label, location="bottom", ticks=MaxNLocator(3))
+    else:
+        scale = axes.inset_axes((1 + 9.5 * em / width, 0, em / width, 1))
+        figure.colorbar(image, scale, label=label)
     return figure

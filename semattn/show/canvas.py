@@ -68,8 +68,9 @@ class Canvas:
             _Piece(text, level, width(text, weight), direction)
             for (text, level, weight), direction in zip(parts, _directions(texts), strict=True)
         ]
-        for line in _wrapped(pieces, right - left):
-            y, x = y + 1.7 * self.em, right if backward else left
+        for n, line in enumerate(_wrapped(pieces, right - left)):
+            y += (1.45 if n else 1.7) * self.em  # Two texts stand further apart.
+            x = right if backward else left
             for direction, run in groupby(line, lambda piece: piece.right_to_left):
                 for piece in [*run][:: 1 if direction == backward else -1]:
                     self._draw(piece, x - piece.width * backward, y, style)
@@ -123,18 +124,25 @@ def _directions(texts: list[str]) -> list[bool]:
 
 
 def _wrapped(pieces: list[_Piece], room: float) -> list[list[_Piece]]:
-    """The lines, none of which starts with a space."""
+    """The lines, none of which starts with a space. A word that fits on a line stays whole, even
+    if only a part of it is marked, as in "child's"."""
     lines: list[list[_Piece]] = [[]]
-    for piece in pieces:
-        if lines[-1] and sum(each.width for each in lines[-1]) + piece.width > room:
-            lines.append([])
-        if lines[-1] or piece.text.strip():
-            lines[-1].append(piece)
-    return lines
+    for _, run in groupby(pieces, lambda piece: piece.text.isspace()):
+        word = list(run)
+        for part in [word] if _length(word) <= room else [[piece] for piece in word]:
+            if lines[-1] and _length(lines[-1] + part) > room:
+                lines.append([])
+            if lines[-1] or part[0].text.strip():
+                lines[-1] += part
+    return [line for line in lines if line] or [[]]
+
+
+def _length(pieces: list[_Piece]) -> float:
+    return sum(piece.width for piece in pieces)
 
 
 def _pieces(text: str, room: float, weight: str) -> Iterable[str]:
     """Words and spaces. A word that is longer than a line is broken."""
-    for piece in re.findall(r"\S+|\s+", text):
+    for piece in re.findall(r"[\S\N{NO-BREAK SPACE}]+|\s+", text):
         fits = max(1, int(len(piece) * min(1, room / max(width(piece, weight), 1))))
         yield from (piece[start : start + fits] for start in range(0, len(piece), fits))

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from semattn.show import shading
 from semattn.show.canvas import Canvas
-from semattn.show.style import GREY, styled
+from semattn.show.style import GREY, PALE, is_narrow, styled
 from semattn.text.summaries import Attended
 
 type Spans = list[tuple[str, int]]
@@ -26,10 +26,10 @@ def comparisons(found: Sequence[Any], published: Sequence[float] = ()) -> Figure
     """Each pair that `Model.compare` has scored."""
     canvas = Canvas()
     em, page = canvas.em, canvas.page
-    edge = page - em * (8 if published else 4)
+    edge = page - em * (8.5 if published else 4.5)
     scores = [
-        ("Ours" if published else "Score", edge + em / 2, page),
-        ("Paper", edge + 4.3 * em, page),
+        ("Ours" if published else "Score", edge + em, page),
+        ("Paper", edge + 4.8 * em, page),
     ]
     canvas.row([("Sentences", 2 * em, edge), *scores[: 2 if published else 1]], weight="bold")
     for n, comparison in enumerate(found):
@@ -52,8 +52,13 @@ def versions(views: Mapping[str, Sequence[Attended]]) -> Figure:
     return _finish(canvas)
 
 
+def _split(canvas: Canvas) -> float:
+    """Where the column of summaries ends."""
+    return min(0.3 * canvas.page, 14 * canvas.em)
+
+
 def _summaries(canvas: Canvas, heading: str, items: Sequence[Item]) -> None:
-    split, scored = 0.3 * canvas.page, "score" in items[0]
+    split, scored = _split(canvas), "score" in items[0]
     edge = canvas.page - 4 * canvas.em * scored
     columns = [(0, split), (split + canvas.em, edge), (edge + canvas.em / 2, canvas.page)]
 
@@ -64,6 +69,7 @@ def _summaries(canvas: Canvas, heading: str, items: Sequence[Item]) -> None:
     canvas.rule()
     for item in items:
         row(", ".join(item["summary"]), item["spans"], *[f"{item.get('score', 0):.2f}"] * scored)
+        canvas.y += 0.3 * canvas.em * is_narrow()  # There, most rows take several lines.
 
 
 @styled
@@ -76,20 +82,30 @@ def neighbours(reference: Item, nearest: Sequence[Item]) -> Figure:
 
 
 @styled
-def cluster_topic(topic: Sequence[tuple[str, int]], members: Sequence[Item]) -> Figure:
+def cluster_topic(
+    topic: Sequence[tuple[str, int]], members: Sequence[Item], published: Sequence[str] = ()
+) -> Figure:
+    """A topic's words with their counts, under those of the paper's topic."""
     canvas = Canvas()
-    canvas.row([("The cluster's topic", 0, canvas.page)], weight="bold")
-    words = [
-        span
-        for rank, (word, times) in enumerate(topic)
-        for span in [(word, 2 if rank == 0 else int(rank < 3)), (f" ({times})    ", 0)]
-    ]
-    canvas.row([(words, 0, canvas.page)])
-    canvas.row(
-        [("In brackets: how many of its summaries hold the word.", 0, canvas.page)], color=GREY
-    )
+    split = _split(canvas)
+    shared = {word for word, _ in topic} & {*published}
+
+    def row(label: str, words: Mapping[str, str]) -> None:
+        spans: list[tuple[str, int | str]] = []
+        for word, count in words.items():
+            spans += [(word, PALE if word in shared else 0), (f"{count}   ", 0)]
+        canvas.write([(label, 0)], 0, split, weight="bold")
+        canvas.row([(spans, split + canvas.em, canvas.page)])
+
+    counts = {word: f"\N{NO-BREAK SPACE}({times})" for word, times in topic}
+    note = "In brackets: how many summaries hold the word."
+    if published:
+        row("La's topic", dict.fromkeys(published, ""))
+        note += " Shaded words are in both topics."
+    row("Our topic" if published else "Topic", counts)
+    canvas.row([(note, 0, canvas.page)], color=GREY)
     canvas.y += canvas.em
-    _summaries(canvas, "Its most typical sentences", members)
+    _summaries(canvas, "Our most typical sentences" if published else "Typical sentences", members)
     return _finish(canvas)
 
 
@@ -130,15 +146,18 @@ def shaded(groups: Mapping[str, Sequence[tuple[shading.Spans, float]]]) -> Figur
 
     every = [text for texts in groups.values() for text in texts]
     has_one_scale = len({darkest for _, darkest in every}) == 1
-    edge = canvas.page - 8 * canvas.em * (not has_one_scale)
+    has_margin = not has_one_scale and not is_narrow()
+    edge = canvas.page - 8 * canvas.em * has_margin
     for heading, texts in groups.items():
         canvas.row([(heading, 0, canvas.page)], weight="bold")
         for spans, darkest in texts:
             note = f"darkest: {shading.number(darkest, darkest)[1:]}"
-            if not has_one_scale:
+            if has_margin:
                 canvas.write([(note, 0)], edge + canvas.em, canvas.page, color=GREY)
             for line in coloured(spans):
                 canvas.row([(line, 0, edge)])
+            if not has_one_scale and not has_margin:
+                canvas.row([(note, 0, edge)], color=GREY)
             canvas.y += canvas.em / 2
         canvas.rule()
     key = shading.key(any(strength is None for spans, _ in every for _, strength in spans))

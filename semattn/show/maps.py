@@ -10,7 +10,7 @@ from matplotlib.patches import Circle, Rectangle
 
 from semattn.characters import printable
 from semattn.show.canvas import width
-from semattn.show.style import BLUE, GREY, PALE, RED, SKY, is_narrow, page, panels, styled
+from semattn.show.style import BLUE, GREY, PALE, RED, SKY, SMALLEST, is_narrow, page, panels, styled
 
 type Json = dict[str, Any]
 
@@ -79,7 +79,7 @@ def cluster_map(places: Sequence[Sequence[float]], clusters: Sequence[Json]) -> 
 
 @styled
 def topic_circles(topics: Sequence[Json]) -> Figure:
-    """The map of an exploration's report. A circle too small for its label shows its number."""
+    """An exploration's topics. A circle too small for its label has a number, and a key below."""
     x, y, radii = np.array([topic["circle"] for topic in topics]).T
     left, top = np.min([x - radii, y - radii], 1) - 2
     right, bottom = np.max([x + radii, y + radii], 1) + 2
@@ -87,11 +87,18 @@ def topic_circles(topics: Sequence[Json]) -> Figure:
     figure = Figure(figsize=(scale * (right - left) / 72, scale * (bottom - top) / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(bottom, top))
     axes.axis("off")
+    key = []
     for n, topic in enumerate(topics):
         axes.add_patch(Circle((x[n], y[n]), radii[n], fc="#DCECF6", ec=SKY, lw=0.7))
         lines = textwrap.wrap(printable(topic["label"]), 11, break_long_words=False) or [""]
         reach = np.hypot(max(width(line, size=1) for line in lines), len(lines))
         size = min(page()[1], 1.9 * radii[n] * scale / reach)
-        text = "\n".join(lines) if size >= 5.5 else str(topic.get("number", n + 1))
-        axes.text(x[n], y[n], text, ha="center", va="center", size=size if size >= 5.5 else 6)
+        text = "\n".join(lines)
+        if size < SMALLEST:
+            text, size = str(topic.get("number", n + 1)), SMALLEST
+            key.append(" ".join([f"{text}:", *lines]).replace(" ", "\N{NO-BREAK SPACE}"))
+        axes.text(x[n], y[n], text, ha="center", va="center", size=size)
+    if key:
+        note = textwrap.fill("   ".join(key), int(2.15 * page()[0] / page()[1]))
+        figure.text(0, 0, note, va="top", size="small", linespacing=1.4)
     return figure

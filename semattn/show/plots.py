@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping
-from itertools import cycle
+from itertools import cycle, pairwise
 from typing import Any
 
 import matplotlib as mpl
@@ -10,13 +10,32 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator
 
 from semattn.estimates import Estimate
+from semattn.show.canvas import width
 from semattn.show.plot_data import declare
-from semattn.show.style import GREY, INK, MARKERS, is_narrow, panels, styled
+from semattn.show.style import GREY, INK, MARKERS, is_narrow, page, panels, styled
 
 __all__ = ["curves", "forest", "legend", "panels"]
+
+
+class _PanelsOfHeight(ConstrainedLayoutEngine):
+    """Gives the figure the height at which each panel has its own, in points, whatever titles,
+    labels and legends are added later."""
+
+    def __init__(self, height: float) -> None:
+        super().__init__()
+        self.height = height
+
+    def execute(self, fig: Figure) -> None:
+        super().execute(fig)
+        first = fig.axes[0]
+        missing = self.height / 72 - first.get_position().height * fig.get_figheight()
+        if abs(missing) > 0.05 and (grid := first.get_gridspec()):
+            fig.set_figheight(fig.get_figheight() + missing * grid.nrows)
+            super().execute(fig)
 
 
 @styled
@@ -28,11 +47,14 @@ def legend(figure: Figure) -> Figure:
         found |= dict(zip(labels, handles, strict=True))
         if own := axes.get_legend():
             own.remove()
-    room = (45 if is_narrow() else 110) // (max(map(len, found), default=0) + 7)
     if len(found) > 1:
+        wide, em = page()
+        spaces: dict[str, Any] = {"handlelength": 1.8, "handletextpad": 0.5, "columnspacing": 1.2}
+        entries = [width(label) + sum(spaces.values()) * em for label in found]
+        room = len(found) if sum(entries) <= wide else int(wide // max(entries))
         rows = -(-len(found) // max(room, 1))
         columns = -(-len(found) // rows)
-        figure.legend(found.values(), found, loc="outside lower center", ncols=columns)
+        figure.legend(found.values(), found, loc="outside lower center", ncols=columns, **spaces)
     return figure
 
 
@@ -47,10 +69,13 @@ def forest(
     """
     frames = {title: pd.DataFrame(view) for title, view in views.items()}
     rows = list(dict.fromkeys(row for frame in frames.values() for row in frame.index))
-    names = [textwrap.fill(str(row), 20 if is_narrow() else 44) for row in rows]
-    most = max([len(f.columns) for f in frames.values()] + [1 + n.count("\n") for n in names])
-    height = 0.9 + len(rows) * (0.12 + 0.1 * most)
-    figure, grid = panels(height, columns=len(frames), squeeze=False, sharey=True)
+    wide, em = page()
+    # In a narrow column, the names take up to half of the width.
+    names = [textwrap.fill(str(row), int(0.88 * wide / em) if is_narrow() else 44) for row in rows]
+    series = max(len(frame.columns) for frame in frames.values())
+    height = max(len(rows), 2) * _row_height(names, series) * em
+    figure, grid = panels(1.5 + height / 50, columns=len(frames), squeeze=False, sharey=True)
+    figure.set_layout_engine(_PanelsOfHeight(height))
     for axes, (title, frame) in zip(grid.flat, frames.items(), strict=True):
         colours, stars = cycle(mpl.rcParams["axes.prop_cycle"].by_key()["color"]), cycle("*x+1")
         for n, (name, cells) in enumerate(frame.reindex(rows).items()):
@@ -75,6 +100,13 @@ def forest(
         for row in range(1, len(rows), 2) if frame.shape[1] > 1 else ():
             axes.axhspan(row - 0.5, row + 0.5, color="0.96", lw=0, zorder=0, gid="backdrop")
     return legend(figure)
+
+
+def _row_height(names: list[str], series: int) -> float:
+    """In ems: enough for a marker of each series, and for a gap between any two rows' names."""
+    lines = [1 + name.count("\n") for name in names]
+    text = 1.2 * max([1, *((above + below) / 2 for above, below in pairwise(lines))])
+    return max(text, 0.85 * series + 0.35) + (0.35 if is_narrow() else 0.7)
 
 
 def _interval_and_seeds(

@@ -23,6 +23,11 @@ COLOURS = [BLUE, ORANGE, GREEN, PINK, SKY, GREY]
 #: Lines differ in their markers too, for a reader who prints in grey.
 MARKERS = "osD^vP"
 
+#: No text is smaller than this, in points, unless the user asks for it.
+SMALLEST = 6
+#: The type of a figure that is under 4 inches wide. Its "small" text is just above `SMALLEST`.
+COLUMN_TYPE = 7.25
+
 HOUSE: dict[Any, Any] = {
     "figure.figsize": [7.2, 3.0],
     "font.size": 8.5,
@@ -71,6 +76,9 @@ def use(width: float | None, font: str | None, font_size: float | None) -> None:
             findfont(FontProperties(family=[font]), fallback_to_default=False)
         except ValueError:
             raise SemattnError(f"matplotlib finds no font named {font!r}.") from None
+    ours = mpl.rcParamsDefault["font.size"], HOUSE["font.size"], COLUMN_TYPE
+    if width and not font_size and mpl.rcParams["font.size"] in ours:
+        font_size = COLUMN_TYPE if width < 4 else HOUSE["font.size"]
     asked = {"figure.figsize": width and [width, 3.0], "font.family": font, "font.size": font_size}
     _asked.update({key: value for key, value in asked.items() if value})
     mpl.rcParams.update(settings() | _asked)
@@ -101,16 +109,23 @@ def is_narrow() -> bool:
 
 
 def panels(height: float, rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, Any]:
-    """A figure of the page's width, and its axes. On a narrow page, columns go under each other."""
+    """A figure of the page's width, and its axes. On a narrow page, columns go under each other.
+    A title or an axis label that would pass the figure's edge wraps."""
     width, em = page()
     stacked = is_narrow() and columns > 1
     size = width / 72, height * em / HOUSE["font.size"] * (0.8 * columns if stacked else 1)
     figure = Figure(figsize=size, layout="constrained")
-    if not stacked:
-        return figure, figure.subplots(rows, columns, **options)
-    options = {key: value for key, value in options.items() if key == "squeeze"}
-    grid = figure.subplots(rows * columns, 1, **options)
-    return figure, grid.reshape(rows, columns) if rows > 1 or grid.ndim > 1 else grid
+    if stacked:
+        options = {key: value for key, value in options.items() if key in ("squeeze", "sharey")}
+        grid = figure.subplots(rows * columns, 1, **options)
+        grid = grid.reshape(rows, columns) if rows > 1 or grid.ndim > 1 else grid
+    else:
+        grid = figure.subplots(rows, columns, **options)
+    for axes in figure.axes:
+        titles = [child for child in axes.get_children() if isinstance(child, Text)]
+        for text in *titles, axes.xaxis.label, axes.yaxis.label:
+            text.set_wrap(True)
+    return figure, grid
 
 
 def render(figure: Figure, kind: str = "png", dpi: int = 200) -> bytes:

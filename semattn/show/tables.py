@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from semattn.characters import escaped
 from semattn.errors import SemattnError
 from semattn.estimates import Estimate
 
@@ -158,8 +159,8 @@ def as_csv(columns: Sequence[str], lines: Iterable[Sequence[Any]], note: str = "
     """A note, such as the parameters that were changed, is the first cell of a last line."""
 
     def field(value: Any) -> Any:
-        if isinstance(value, str):  # A spreadsheet must not take text for a formula.
-            return f"'{value}" if re.match(r"[=+@\t\r]|-(?![\d. e-]+$)", value) else value
+        if isinstance(value, str):  # A row of an image is a list of numbers, and no formula.
+            return value if re.fullmatch(r"[\d. e-]+", value) else escaped(value)
         return "" if value is None or math.isnan(value) else f"{round(value, 6) + 0.0:.10g}"
 
     file, end = io.StringIO(), [[note, *[""] * (len(columns) - 1)]] * bool(note)

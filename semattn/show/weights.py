@@ -1,15 +1,17 @@
 """One sentence in detail: its dependency tree, and each hop's weights."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import FancyArrowPatch
+from matplotlib.patches import Polygon
 
 from semattn.characters import is_right_to_left, printable
 from semattn.show.canvas import width
-from semattn.show.style import GREY, page, panels, styled
+from semattn.show.style import GREY, SMALLEST, is_narrow, page, panels, styled
 from semattn.text.parsing import Parse
 from semattn.text.summaries import Attended
 from semattn.text.trees import depths
@@ -17,32 +19,56 @@ from semattn.text.trees import depths
 
 @styled
 def dependency_tree(parse: Parse, weights: np.ndarray | None = None) -> Figure:
-    """Words in reading order, each below its head. Weights show as shades and as numbers."""
-    words, depth = [printable(word.text) for word in parse.words], depths(parse.heads)
-    (wide, em), rows = page(), max(depth) + 1
+    """Words in reading order, each below its head. Weights show as shades and as numbers.
+    A sentence that is too long for the page runs down it, with each word to the right of its head.
+    """
+    words, (wide, em) = [printable(word.text) for word in parse.words], page()
+    if weights is None:
+        notes, shades = [relation.lower() for relation in parse.relations], np.zeros(len(words))
+    else:
+        notes, shades = [f"{weight:.2f}" for weight in weights], 0.7 * weights / weights.max()
     room = np.array([max(width(word), 3 * em) + em for word in words])
-    x, total = room.cumsum() - room / 2, room.sum()
-    shrink = min(1, max(wide / total, 0.7), 4 * wide / total)  # Legibility comes before width.
-    figure = Figure(figsize=(shrink * total / 72, shrink * rows * 5 * em / 72))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, total), ylim=(max(depth) + 0.5, -0.5))
+    size = em * min(1, wide / room.sum())
+    if size >= min(em, SMALLEST + 0.5):
+        axes = _tree_across(parse, [*map("{}\n{}".format, words, notes)], room)
+    else:
+        axes, size = _tree_down(parse, [*map("{} ({})".format, words, notes)]), em
+    for text, shade in zip(axes.texts, shades, strict=True):
+        fill = colormaps["Oranges"](shade)
+        text.set(size=size, bbox={"boxstyle": "round,pad=0.3", "fc": fill, "ec": GREY, "lw": 0.6})
     axes.axis("off")
-    for i, word in enumerate(words):
-        shade = 0.0 if weights is None else 0.7 * weights[i] / weights.max()
-        label = f"{word}\n{parse.relations[i].lower() if weights is None else f'{weights[i]:.2f}'}"
-        box = {
-            "boxstyle": "round,pad=0.3",
-            "fc": colormaps["Oranges"](shade),
-            "ec": GREY,
-            "lw": 0.6,
-        }
-        axes.text(x[i], depth[i], label, ha="center", va="center", size=shrink * em, bbox=box)
+    return cast(Figure, axes.figure)
+
+
+def _tree_across(parse: Parse, labels: list[str], room: np.ndarray) -> Axes:
+    (wide, em), depth = page(), depths(parse.heads)
+    x, shrink = room.cumsum() - room / 2, min(1, wide / room.sum())
+    figure = Figure(figsize=(shrink * room.sum() / 72, shrink * (max(depth) + 1) * 5 * em / 72))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, room.sum()), ylim=(max(depth) + 0.5, -0.5))
     for i, head in enumerate(parse.heads):
+        axes.text(x[i], depth[i], labels[i], ha="center", va="center")
         if head >= 0:
-            ends = (x[i], depth[i] - 0.27), (x[head], depth[head] + 0.27)
-            axes.add_patch(
-                FancyArrowPatch(*ends, arrowstyle="-", color=GREY, lw=0.8, shrinkA=0, shrinkB=0)
-            )
-    return figure
+            _edge(axes, [(x[i], depth[i] - 0.27), (x[head], depth[head] + 0.27)])
+    return axes
+
+
+def _tree_down(parse: Parse, labels: list[str]) -> Axes:
+    (wide, em), depth = page(), np.array(depths(parse.heads))
+    longest = max(map(width, labels)) + em
+    indent = np.clip((wide - longest) / max(depth.max(), 1), em, 4 * em)
+    x, total = em / 2 + indent * depth, indent * depth.max() + longest
+    figure = Figure(figsize=(total / 72, len(labels) * 2.1 * em / 72))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, total), ylim=(len(labels) - 0.5, -0.5))
+    for i, head in enumerate(parse.heads):
+        axes.text(x[i], i, labels[i], va="center")
+        if head >= 0:
+            stem = x[head] + em / 2
+            _edge(axes, [(x[i], i), (stem, i), (stem, head)])
+    return axes
+
+
+def _edge(axes: Axes, points: list[tuple[float, float]]) -> None:
+    axes.add_patch(Polygon(points, closed=False, fill=False, ec=GREY, lw=0.8))
 
 
 @styled
@@ -66,7 +92,9 @@ def hop_map(sides: Sequence[Attended]) -> Figure:
         )
         axes.tick_params(length=0)
         axes.xaxis.set_inverted(bool(is_right_to_left(seen.text)))
-    grid[0, 0].set_yticks(np.arange(hops) + 0.5, range(1, hops + 1))
-    grid[0, 0].set_ylabel("Hop")
-    figure.colorbar(axes.collections[0], ax=grid[0], label="Weight", aspect=12, pad=0.02)
+    for first in grid[0] if is_narrow() else grid[0, :1]:
+        first.set_yticks(np.arange(hops) + 0.5, range(1, hops + 1))
+        first.set_ylabel("Hop")
+    aspect = 12 * len(sides) if is_narrow() else 12
+    figure.colorbar(axes.collections[0], ax=grid[0], label="Weight", aspect=aspect, pad=0.02)
     return figure

@@ -41,6 +41,15 @@ def test_a_table_keeps_text_as_text():
     ]
 
 
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_no_cell_is_a_formula_however_a_table_is_split(delimiter):
+    texts = ["a;=1+1;", "b\t@SUM(A1)", "c\n+1+1", " =1+1", "d; -1+1"]
+    file = io.StringIO(tables.as_csv(["text", "row"], [[text, "-0.1 2e-05"] for text in texts]))
+    cells = [cell for row in csv.reader(file, delimiter=delimiter) for cell in row]
+    assert not [cell for cell in cells if re.match(r'[ "]*([=+@]|-1)', cell)]
+    assert file.getvalue().count(",-0.1 2e-05") == len(texts)
+
+
 def test_a_published_row_is_not_ours_and_an_undefined_run_is_not_counted():
     rows = [("Measured", "a"), ("Published", "b")]
     frame = pd.DataFrame({"r": [[1.0, float("nan"), 1.0], 0.5]}, pd.MultiIndex.from_tuples(rows))
@@ -206,6 +215,17 @@ def test_a_highlight_marks_the_top_word_by_more_than_colour(tree):
     assert not any(text.get_parse_math() for text in texts)
     assert f"[[{top}]]" in repr(found)
     assert found._repr_mimebundle_()[0]["image/png"].startswith(b"\x89PNG")
+
+
+def test_a_clusters_topic_stands_under_the_published_one_with_shared_words_shaded():
+    members = [{"summary": ["runs"], "spans": [("It runs", 0)]}]
+    figure = highlights.cluster_topic([("dog", 3), ("ball", 2)], members, ["grass", "dog"])
+    texts = [(text.get_text().strip(), text.get_gid()) for text in figure.axes[0].texts]
+    assert (
+        " ".join(word for word, _ in texts[:10])
+        == "La's topic grass dog Our topic dog (3) ball (2)"
+    )
+    assert [word for word, level in texts if level == f"level {style.PALE}"] == ["dog", "dog"]
 
 
 def test_the_heat_map_holds_each_hops_weights(tree):

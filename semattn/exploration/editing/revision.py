@@ -12,6 +12,7 @@ from functools import partial
 
 import pandas as pd
 
+from semattn.characters import unescaped
 from semattn.errors import SemattnError
 from semattn.exploration import codebook, frames
 from semattn.exploration.contents import Cells, Contents, Version
@@ -20,7 +21,7 @@ from semattn.exploration.editing.history import Grid
 from semattn.exploration.editing.sheets import Sheet
 from semattn.exploration.folder import TEXTS, TOPICS
 from semattn.exploration.sources import as_text
-from semattn.exploration.spreadsheets import is_damaged, is_reformatted, loose, same, unescaped
+from semattn.exploration.spreadsheets import is_damaged, is_reformatted, loose, same
 from semattn.inputs.columns import plain_name
 
 #: A topic's number, or a new topic's name. Several are a tuple, and None is no topic.

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from semattn.characters import unescaped
 from semattn.errors import SemattnError
 from semattn.exploration.contents import Cells, Rows, Version
 from semattn.exploration.editing import history
 from semattn.exploration.editing.history import KEY, Grid
 from semattn.exploration.folder import TOPICS
 from semattn.exploration.frames import own_names
-from semattn.exploration.spreadsheets import is_damaged, loose, same, unescaped
+from semattn.exploration.spreadsheets import is_damaged, loose, same
 from semattn.inputs.columns import listed, plain_name, unique_names
 from semattn.progress import warn
 
