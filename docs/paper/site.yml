@@ -5,7 +5,6 @@ project:
 website:
   title: semattn
   search: true
-  bread-crumbs: false
   page-navigation: true
   sidebar:
     style: docked
