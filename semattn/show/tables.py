@@ -1,7 +1,6 @@
 """A DataFrame as a printed table: as HTML for a notebook, and as CSV for a program."""
 
 import csv
-import html
 import io
 import math
 import re
@@ -18,6 +17,7 @@ import pandas as pd
 from semattn.characters import escaped
 from semattn.errors import SemattnError
 from semattn.estimates import Estimate
+from semattn.show.outputs import as_html_text
 
 COLUMNS = "item", "published", "ours", "std", "runs"
 _NUMBER = re.compile(r"$|[−+]?\d[\d,.]*($| [±\[(]|\*|e)|undefined")
@@ -128,17 +128,12 @@ def _from_frame(item: pd.DataFrame | pd.Series, caption: str, digits: Digits) ->
     return Table(caption, [("", str(item.index.names[-1] or "")), *header], rows, entries)
 
 
-def _html(text: str) -> str:
-    """MathJax takes no formula across elements, so "$5 to $10" stays text."""
-    return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(text))
-
-
 def as_html(table: Table) -> str:
     sides = [{"l": "left", "r": "right"}[side] for side in table.sides()]
 
     def line(tag: str, cells: Iterable[tuple[str, int]], sides: Iterable[str]) -> str:
         each = (
-            f'<{tag} style="text-align:{side}" colspan="{span}">{_html(text)}</{tag}>'
+            f'<{tag} style="text-align:{side}" colspan="{span}">{as_html_text(text)}</{tag}>'
             for (text, span), side in zip(cells, sides, strict=False)
         )
         return f"<tr>{''.join(each)}</tr>\n".replace(' colspan="1"', "")
@@ -151,7 +146,7 @@ def as_html(table: Table) -> str:
         else line("th", [(row[0], len(sides))], sides)
         for row in table.rows
     )
-    caption = f"\n<p><em>{_html(table.caption)}</em></p>" * bool(table.caption)
+    caption = f"\n<p><em>{as_html_text(table.caption)}</em></p>" * bool(table.caption)
     return f"<table>\n<thead>{head}</thead>\n<tbody>\n{body}</tbody></table>{caption}"
 
 

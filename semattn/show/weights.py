@@ -90,6 +90,7 @@ def hop_map(sides: Sequence[Attended]) -> Figure:
         axes.set_xticks(
             np.arange(len(words)) + 0.5, words, rotation=55, ha="right", rotation_mode="anchor"
         )
+        axes.set_xlabel("Word")
         axes.tick_params(length=0)
         axes.xaxis.set_inverted(bool(is_right_to_left(seen.text)))
     for first in grid[0] if is_narrow() else grid[0, :1]:
