@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from urllib.parse import unquote
 
 import pandas as pd
 import pytest
@@ -71,15 +72,20 @@ def test_a_rerun_replaces_its_own_notebooks_claims_alone(tmp_path):
 def test_links_lead_to_files_and_headings(page):
     broken = []
     for target, anchor in re.findall(
-        r"\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)", page.read_text()
+        r"\]\((?!https?:)([\w./-]*)(?:#([^\s)]+))?\)", page.read_text()
     ):
         path = page.parent / target if target else page
-        if not path.exists() or (anchor and anchor not in anchors(path)):
+        if not path.exists() or (anchor and unquote(anchor) not in anchors(path)):
             broken.append(f"{target}#{anchor}")
     assert not broken
 
 
 def anchors(path):
+    """As Jupyter makes them for a notebook, and as GitHub does for any other page."""
+    if path.suffix == ".ipynb":
+        cells = [c for c in json.loads(path.read_text())["cells"] if c["cell_type"] == "markdown"]
+        lines = [line for cell in cells for line in cell["source"] if line.startswith("#")]
+        return {line.strip("# \n").replace(" ", "-") for line in lines}
     headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
