@@ -1,6 +1,10 @@
+import pandas as pd
 import pytest
 
+from semattn.notebook.publisher import Publisher
+from semattn.show import plots
 from semattn.show.captions import with_singulars
+from semattn.show.outputs import say
 
 
 @pytest.mark.parametrize("noun", ["seed", "run", "epoch", "trial", "sample"])
@@ -13,3 +17,12 @@ def test_one_of_a_thing_is_singular(noun):
 )
 def test_any_other_number_keeps_its_plural(text):
     assert with_singulars(text) == text
+
+
+def test_tables_figures_and_prose_all_get_it(tmp_path):
+    show, scores = Publisher(tmp_path, "mine"), pd.Series({"a": 0.5})
+    show(scores, "table", "The mean of 1 seeds.")
+    show(plots.forest({"": scores}), "plot", "The mean of 1 seeds.")
+    written = [(tmp_path / "figures" / n).read_text() for n in ("table.tex", "plot.caption.txt")]
+    for text in *written, say("The mean of 1 seeds.").data["text/markdown"]:
+        assert "The mean of 1 seed." in text
