@@ -48,7 +48,7 @@ execute:
 format:
   html:
     css: docs/paper/site.css
-    include-after-body: docs/paper/scrolling.html
+    include-after-body: [docs/paper/scrolling.html, docs/paper/folding.html]
     code-tools: {source: false, toggle: true}
     toc: true
     grid: {body-width: 1000px, margin-width: 220px}  # Wide enough for a line of code.
