@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from tokenizers import Regex, models, normalizers, pre_tokenizers
 
+from semattn.encoders import emoji
 from semattn.text.words import Word, split
 
 #: The most subword tokens that our models read together. A longer text is read in windows.
@@ -52,10 +53,22 @@ def _set_symbols_apart(tokenizer: Any) -> None:
 
 
 class WordPieces:
-    """A `tokenizers.Tokenizer`, and what we put around it."""
+    """A `tokenizers.Tokenizer`, and what we put around it.
 
-    def __init__(self, tokenizer: Any, unknown: int, prompt: str = "", *, most: int = 0) -> None:
+    With `name_emoji`, an English vocabulary reads an emoji that it lacks by its Unicode name.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Any,
+        unknown: int,
+        prompt: str = "",
+        *,
+        most: int = 0,
+        name_emoji: bool = False,
+    ) -> None:
         self.tokenizer, self.unknown, self.prompt = tokenizer, unknown, prompt
+        self.name_emoji = name_emoji
         tokenizer.no_truncation()
         tokenizer.no_padding()
         # A soft hyphen cannot be seen, but SentencePiece would cut its word in two.
@@ -80,28 +93,41 @@ class WordPieces:
 
         return re.sub(r"[^\W\d_]+", recased, text)
 
-    def _encoded(self, texts: Sequence[str], offsets: bool = False) -> Iterator[Any]:
-        """A few thousand at a time, because the tokenizer's own results are bulky."""
+    def _as_read(self, text: str) -> tuple[str, Sequence[int]]:
+        """The text that the tokenizer gets, and each of its characters' places in the typed one."""
+        text = self._unshouted(text) if is_shouted(text) else text
+        if self.name_emoji and not text.isascii() and self.is_latin:
+            return emoji.named(text, lambda symbol: self.tokenizer.token_to_id(symbol) is not None)
+        return text, range(len(text))
+
+    def _encoded(
+        self, texts: Sequence[str], offsets: bool = False
+    ) -> Iterator[tuple[Any, Sequence[int]]]:
+        """Each text's tokens, with the places of `_as_read`. A few thousand are made at a time,
+        because the tokenizer's own results are bulky."""
         encode = self.tokenizer.encode_batch if offsets else self.tokenizer.encode_batch_fast
         for some in batched(texts, 4096):
-            whole = [
-                self.prompt + (self._unshouted(text) if is_shouted(text) else text) for text in some
-            ]
-            yield from encode(whole, False, False)
+            read, places = zip(*map(self._as_read, some), strict=True)
+            encoded = encode([self.prompt + text for text in read], False, False)
+            yield from zip(encoded, places, strict=True)
 
     def ids(self, texts: Sequence[str]) -> list[list[int]]:
         """A text of nothing but invisible characters has no tokens, and counts as unknown."""
-        return [each.ids[self.prompted :] or [self.unknown] for each in self._encoded(texts)]
+        return [each.ids[self.prompted :] or [self.unknown] for each, _ in self._encoded(texts)]
 
     def aligned(self, texts: Sequence[str]) -> list[tuple[list[Word], list[int]]]:
         shift, found = len(self.prompt), []
-        for text, each in zip(texts, self._encoded(texts, offsets=True), strict=True):
-            spans = [(a - shift, b - shift) for a, b in each.offsets[self.prompted :]]
+        for text, (each, places) in zip(texts, self._encoded(texts, offsets=True), strict=True):
+            middles = [(a + b) // 2 - shift for a, b in each.offsets[self.prompted :]]
+            typed = [places[min(max(middle, 0), len(places) - 1)] for middle in middles]
+            spans = [(place, place) for place in typed]
             found.append(align(text, spans or [(0, 0)]))
         return found
 
     def is_unknown(self, text: str) -> bool:
         """Whether it has unknown tokens, and no word that the vocabulary can read."""
+        if self.name_emoji and not text.isascii() and any(map(str.isalpha, text)):
+            text = emoji.removed(text)  # An emoji's name makes no word beside it readable.
         if text.isascii() or self.unknown not in (ids := self.ids([text])[0]):
             return False
         rest = self.tokenizer.decode([i for i in ids if i != self.unknown])

@@ -49,7 +49,7 @@ class OnOnnx:
         except (OSError, ValueError, SafetensorError) as error:
             raise SemattnError(f"{folder} is not the folder of a transformer: {error}") from None
         unknown = tokenizer.token_to_id("[UNK]") or tokenizer.token_to_id("<unk>") or 0
-        self.subwords = WordPieces(tokenizer, unknown)
+        self.subwords = WordPieces(tokenizer, unknown, name_emoji=True)
         base = {n: w for n, w in base.items() if "pooler" not in n and w.dtype == np.float32}
         hub.check_unchanged(name, base, saved.vocabulary.vectors)
         try:

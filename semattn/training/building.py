@@ -78,7 +78,8 @@ def _transformer(config: Transformer, known: Vocabulary, _: bool) -> tuple[Reade
     model, tokenizer = pretrained.load(config.encoder)
     hub.check_unchanged(config.encoder, pretrained.arrays(model), known.vectors)
     torch.default_generator.manual_seed(config.seed)  # Loading may have drawn numbers.
-    subwords = WordPieces(tokenizer.backend_tokenizer, tokenizer.unk_token_id or 0)
+    unknown = tokenizer.unk_token_id or 0
+    subwords = WordPieces(tokenizer.backend_tokenizer, unknown, name_emoji=True)
     return PieceReader(subwords), lora.transformer_network(config, model, subwords.specials)
 
 

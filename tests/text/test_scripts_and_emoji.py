@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
+from semattn.encoders import emoji
 from semattn.encoders.subwords import WordPieces
+from semattn.inference import Model
 from semattn.show import alignment, highlights, weights
 from semattn.text import summaries, words
 
@@ -46,8 +48,35 @@ def test_an_emoji_scores_the_same_with_a_space_before_it(minilm):
 
 
 def test_only_texts_with_no_readable_word_are_unknown(minilm):
-    assert minilm.similarity(["Thanks 😊", "ok 👍 👍 👍"], ["Thanks 🙂", "ok 🙂 🙂"]).min() > 0.7
-    assert minilm.similarity(["👍!!", "快递太慢了"], ["👎!!", "价格太贵"]).tolist() == [0, 0]
+    assert minilm.similarity(["Thanks 😊", "ok 🫩 🫩 🫩", "👍"], ["Thanks 🙂", "ok 🫆", "👍🏽!"]).min() > 0.7
+    lefts, rights = ["快递太慢了", "快递太慢了👍"], ["价格太贵", "价格太贵👍"]
+    assert minilm.similarity(lefts, rights).tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("ok👍", "ok thumbs up"),
+        ("👍🏽👍🏽👍🏽 ok", "thumbs up ok"),
+        ("❤️🐶", "heavy black heart dog face"),
+        ("👩‍🔧", "woman \u200d wrench"),
+        ("in 🇫🇷", "in flag fr"),
+        ("25°C, €5 ★", "25°C, €5 ★"),
+    ],
+    ids=ascii,
+)
+def test_an_unknown_emoji_is_written_as_its_name(text, read):
+    written, places = emoji.named(text, is_known="★".__eq__)
+    assert written.split() == read.split()
+    assert len(places) == len(written) and places == sorted(places)
+
+
+def test_an_english_model_reads_an_emoji_as_its_name_on_either_engine(minilm):
+    typed, spelt = "Service👍 but 🐌 post", "Service thumbs up but snail post"
+    for model in (minilm, Model(minilm.config, minilm.parts)):
+        np.testing.assert_allclose(model.encode(typed), model.encode(spelt), atol=1e-5)
+        ((found, owners),) = model.engine.subwords.aligned([typed])
+        assert [found[i].text for i in owners] == ["Service", *"👍👍👍", "but", "🐌", "post"]
 
 
 @pytest.mark.parametrize(
