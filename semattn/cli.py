@@ -204,8 +204,8 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "--html": {"type": Path, "metavar": "FILE", "help": "also write the shaded texts as a page"},
     "--model": {
         "metavar": "NAME",
-        "help": "faithful, minilm, multilingual, tree, a folder, or a sentence encoder on the "
-        "hub (default: {})",
+        "help": "english, faithful, minilm, multilingual, tree, a folder, or a sentence encoder "
+        "on the hub (default: {})",
     },
     "--device": {"default": "auto", "metavar": "NAME", "help": "auto, cpu, cuda, cuda:N or mps"},
 }
@@ -236,10 +236,10 @@ def parser() -> argparse.ArgumentParser:
     about = "execute notebooks, and write their tables and figures to semattn-out or to --out"
     add(_run, about, "notebooks -p --out --device", out="semattn-out")
     about = "score two texts, and mark the words that weigh most"
-    add(_compare, about, "left right --model --device", model="faithful")
+    add(_compare, about, "left right --model --device", model="english")
     about = "show which words count for and against a match, or why one passage outranks another"
     options = "--by:unit --method --json --html --model --query-prompt --document-prompt --device"
-    add(_explain, about, f"query passage other {options}", model="faithful")
+    add(_explain, about, f"query passage other {options}", model="english")
     about = "sort a file of texts into topics, with a report"
     add(_explore, about, f"file {reading} --topics --coded --clusters --model")
     add(_search, "find texts by their meaning, after explore", "folder query --top --device")

@@ -44,13 +44,13 @@ def corpora_in_reach(own_cache):
 
 @pytest.fixture(scope="session")
 def minilm():
-    """The default model. Its tests skip only if the hub itself does not answer."""
+    """The model "minilm". Its tests skip only if the hub itself does not answer."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     from semattn.models.config import MINILM
 
     try:
-        return semattn.load(device="cpu")
+        return semattn.load("minilm", "cpu")
     except Unavailable:
         try:
             get_hf_file_metadata(hf_hub_url(MINILM, "config.json"))

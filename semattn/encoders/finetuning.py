@@ -7,8 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from semattn.encoders.negation import is_negated
+from semattn.encoders.negation import affirmed, is_negated
 from semattn.models.batch import tensors
+from semattn.models.devices import precision
+from semattn.models.layers import mixed_precision
 from semattn.models.network import Parts
 from semattn.models.predict import encode
 from semattn.models.schedules import linked, up_and_down
@@ -96,3 +98,35 @@ def distil_weights(parts: Parts, texts: Sequence[str], seed: int) -> None:
 
     random = np.random.default_rng(seed)
     _optimise(parts, [random.permutation(len(texts)) for _ in range(EPOCHS)], loss, rate=2e-3)
+
+
+def separate_negations(parts: Parts, pairs: Sequence[Pair], seed: int) -> None:
+    """Give two negated texts the cosine that they had without their negations.
+
+    The pairs are scored as for `finetune_negation`, and are fitted as there. But the reference for
+    each text is now the vector of its affirmative form, so "not fast" and "not friendly" end as
+    far apart as "fast" and "friendly".
+    """
+    row, device = {text: i for i, text in enumerate(sentences(pairs))}, parts.network.device
+    left, right = np.array([(row[pair.left], row[pair.right]) for pair in pairs]).T
+    texts, is_mixed = parts.reader.read([*row]).texts, precision(device) == "bfloat16"
+    reference = _vectors(parts, [affirmed(text) if is_negated(text) else text for text in row])
+    plain = torch.tensor([not is_negated(text) for text in row], device=device)
+    gold = torch.tensor([pair.gold for pair in pairs], device=device)
+    wanted = torch.where(gold < 0, CONFLICT, UNRELATED + (1 - UNRELATED) * gold)
+
+    def loss(rows: np.ndarray) -> Tensor:
+        some, sides = np.unique(np.concatenate([left[rows], right[rows]]), return_inverse=True)
+        own, places, chosen = tensors(device, some, sides, rows)
+        with mixed_precision(is_mixed):
+            now = normalize(parts.network(texts.batch(some, device))[0])
+        (a, b), old, is_plain = now[places].chunk(2), reference[own], plain[own]
+        held = (old @ old.T < 0.4) | (is_plain[:, None] == is_plain)
+        return (
+            ((a * b).sum(dim=1) - wanted[chosen]).square().mean()
+            + 0.25 * ((1 - (now * old).sum(dim=1)) * is_plain).mean()
+            + 15 * ((now @ now.T - old @ old.T).square() * held).mean()
+        )
+
+    order = linked(left, right, np.random.default_rng(seed).permutation(len(pairs)), 4)
+    _optimise(parts, [order], loss, rate=2e-3)

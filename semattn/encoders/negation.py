@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -14,13 +15,32 @@ from semattn.text.words import split
 
 #: The score of a made pair whose texts agree, from 0 to 1, and the mark of one that conflicts.
 AGREE, CONFLICT = 0.85, -1.0
+#: The score of a short phrase with its negation. A lower one would also part "not cheap" from
+#: "expensive".
+SAME_TOPIC = 0.3
 _SHORT = {"will": "won't", "can": "can't", "am": "am not", "may": "may not", "shall": "shall not"}
 _PEOPLE = {"he", "she", "someone", "somebody", "everyone", "everybody", "person", "man", "woman"}
 _OPPOSITES = {"always": "never", "something": "nothing", "everything": "nothing"}
+#: Patterns of negation, in the order in which to apply them, and what each one leaves.
+_AFFIRMATIONS = {
+    r"\b(nobody|no one)\b": "somebody",
+    r"\bnothing\b": "something",
+    r"\b(can't|cannot)": "can",
+    r"\bwon't": "will",
+    r"n['’]t\b|\b(no|not|never)\b": "",
+}
 
 
 def is_negated(text: str) -> bool:
     return any(word.text.lower() in NEGATIONS - {"without"} for word in split(text))
+
+
+def affirmed(text: str) -> str:
+    """A text without its negations: "didn't come" gives "did come"."""
+    plain = text
+    for pattern, rest in _AFFIRMATIONS.items():
+        plain = re.sub(pattern, rest, plain, flags=re.IGNORECASE)
+    return " ".join(plain.split()) or text
 
 
 def negations(text: str, tree: Parse) -> list[str]:
@@ -158,3 +178,43 @@ def negated_pairs(pairs: Sequence[Pair], count: int) -> list[Pair]:
     while len(made) < count and (groups := [g for each in sources if (g := next(each, None))]):
         made |= {pair[:2]: Pair(*pair, "negation") for group in groups for pair in group}
     return list(made.values())[:count]
+
+
+#: For WordNet's adjectives, nouns and verbs: the frames that negate one. Common frames come twice.
+_PHRASES = {
+    "a": [
+        *("not {}", "not {}", "not very {}", "never {}", "isn't {}", "wasn't {}"),
+        *("It was not {}", "not {} enough", "nothing {}"),
+    ],
+    "n": ["no {}", "no {}", "not a {}", "There was no {}", "not enough {}"],
+    "v": [
+        *("didn't {}", "doesn't {}", "can't {}", "won't {}", "does not {}", "never {}"),
+        *("cannot {}", "nobody would {}", "I could not {}", "nothing to {}"),
+    ],
+}
+
+
+def _common_words(part: str) -> list[str]:
+    """The words of one part of speech that occur often enough in WordNet's tagged corpus."""
+    least = {"a": 1, "n": 3, "v": 2}[part]
+    lemmas = (lemma for sense in wordnet().all_synsets(part) for lemma in sense.lemmas())
+    plain = (e for e in lemmas if e.name().isalpha() and e.name().islower() and len(e.name()) > 2)
+    return sorted({lemma.name() for lemma in plain if lemma.count() >= least})
+
+
+def negated_phrases(count: int) -> list[Pair]:
+    """Short phrases, such as "not cheap", each beside itself without the negation. Half are of
+    adjectives. The draws are the same every time."""
+    random, made = np.random.RandomState(3), []  # These draws miss the held-out phrases.
+    words = {part: _common_words(part) for part in _PHRASES}
+    for part in islice(cycle("aanv"), count):
+        frame = random.choice(_PHRASES[part])
+        phrase = frame.format(words[part][random.randint(len(words[part]))])
+        made.append(Pair(affirmed(phrase), phrase, SAME_TOPIC, "negation"))
+    return made
+
+
+def negated_antonyms() -> list[Pair]:
+    """Negated adjectives in frames, each beside its antonym and beside itself affirmed."""
+    groups = _frame_pairs(np.random.RandomState(1))
+    return [Pair(*pair, "negation") for group in groups for pair in group]

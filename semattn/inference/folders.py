@@ -9,7 +9,7 @@ from semattn.inference.storage import read
 from semattn.models.config import Config
 
 SHIPPED = PACKAGE / "shipped"
-DEFAULT_MODEL = "minilm"
+DEFAULT_MODEL = "english"
 
 
 def _place(name: str | Path) -> Path:

@@ -308,6 +308,8 @@ class Transformer(Config):
     taught: int | None = None
     #: Calibrate the scores so that a cosine of 1 gives the highest.
     anchored: bool | None = None
+    #: A last stage, with this many short phrases, that sets negations of unrelated things apart.
+    negated_phrases: int | None = None
     #: With its own pooling: the name of one of the encoder's prompts, or a text to put first.
     prompt: str | None = None
 
@@ -317,6 +319,8 @@ class Transformer(Config):
             raise SemattnError('A prompt needs the pooling "own".')
         if self.taught and self.pooling != "length":
             raise SemattnError('taught needs the pooling "length".')
+        if self.negated_phrases and not self.negations:
+            raise SemattnError("negated_phrases needs negations, the stage that it corrects.")
 
     @classmethod
     def untuned(cls, encoder: str, prompt: str | None = None) -> Self:

@@ -17,14 +17,18 @@ TRANSFORMERS = {
         _ON_STSB, shrink=0.75, pooling="length", negations=5000, taught=2000, anchored=True
     ),
 }
-EXPLAINED = "minilm", "faithful"
+TRANSFORMERS["english"] = replace(TRANSFORMERS["faithful"], negated_phrases=4000)
+#: How many texts each model's explainer learned from.
+EXPLAINED = {"minilm": 24_000, "faithful": 24_000, "english": 7000}
 
 if __name__ == "__main__":
     lab = Lab(COMMITTED, device="cpu")
     configs: dict[str, Config] = {"tree": lab.best(La(), seeds=5), **TRANSFORMERS}
     configs["faithful"] = lab.best(configs["faithful"], seeds=3)
+    configs["english"] = replace(configs["english"], seed=configs["faithful"].seed)
     for name, config in configs.items():
         if not (SHIPPED / name).exists():
             lab.model(config).save(SHIPPED / name)
         if name in EXPLAINED and not (model := lab.model(name)).explainer:
-            model.fit_explainer(unlabelled(14_400) + informal(9600), epochs=20).save(SHIPPED / name)
+            texts = unlabelled(EXPLAINED[name] * 3 // 5) + informal(EXPLAINED[name] * 2 // 5)
+            model.fit_explainer(texts, epochs=20).save(SHIPPED / name)

@@ -87,9 +87,12 @@ def fit(
 
 def before_last_stage(config: Config) -> Transformer | None:
     """A transformer may have stages after training, each of which one field asks for. They come
-    in the order shrink, pooling, negations, taught, anchored. This undoes the last of them."""
+    in the order shrink, pooling, negations, taught, anchored, negated_phrases. This undoes the
+    last of them."""
     if not isinstance(config, Transformer):
         return None
+    if config.negated_phrases:
+        return replace(config, negated_phrases=None)
     if config.anchored is not None:
         return replace(config, anchored=None)
     if config.taught:
@@ -121,6 +124,9 @@ def last_stage(config: Config, weights: Weights, data: Splits, device: str) -> P
         if config.taught != before.taught:
             texts = finetuning_texts.for_distillation(config, data["train"])
             finetuning.distil_weights(parts, texts, config.seed)
+        if config.negated_phrases != before.negated_phrases:
+            pairs = finetuning_texts.with_negated_phrases(config, data["train"])
+            finetuning.separate_negations(parts, pairs, config.seed)
         if config.pooling == before.pooling:  # Pooling by norm changes no cosine.
             calibrate(parts.network, prepare(config, parts, data["dev"]), config)
     return parts

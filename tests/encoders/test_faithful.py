@@ -59,7 +59,7 @@ def test_a_text_beside_itself_is_1_by_the_scale(faithful):
     assert faithful.engine.line(1) == pytest.approx(5, abs=1e-5)
 
 
-def test_it_prefers_a_paraphrase_to_a_negation_and_the_default_does_not(faithful, minilm):
+def test_it_prefers_a_paraphrase_to_a_negation_and_minilm_does_not(faithful, minilm):
     triples = negation_tests.written("test")
     assert negation_tests.preferred(faithful, triples).mean() >= 0.75
     assert negation_tests.preferred(minilm, triples).mean() < 0.25
@@ -71,7 +71,7 @@ def test_the_audit_tells_true_weights_from_untrue(faithful, minilm):
         for model in (faithful, minilm)
     )
     assert true["faithfulness"]["weights"] > 0.8 > 0.6 > untrue["faithfulness"]["weights"]
-    assert true["faithfulness"][["chance", "leave-one-out"]].tolist() == [0, 1]
+    assert true["faithfulness"][["random", "leave-one-out"]].tolist() == [0, 1]
     assert true["change"].is_monotonic_decreasing and (true["low"] <= true["high"]).all()
 
 
@@ -90,7 +90,7 @@ def test_an_audit_of_two_texts_says_that_it_has_no_intervals(tree, said):
     assert "has no intervals" in said()[-1]
 
 
-def test_compare_uses_it_and_marks_the_negation(minilm, capsys):
+def test_compare_marks_the_negation(minilm, capsys):
     assert main(["compare", "The parcel arrived", "The parcel never arrived"]) == 0
     assert "[[never]]" in capsys.readouterr().out
 

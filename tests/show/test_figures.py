@@ -246,11 +246,9 @@ def _(name, rows, tree):
 
 @checks("all_pairs")
 def _(name, rows, tree):
-    from semattn.study.experiments.systems import all_pairs_time
-
     shown = rows[rows.series.str.contains("pair head")]
     sizes = shown.x.astype(int).tolist()
-    close(shown.y, LAB.result(all_pairs_time, config=tree.config, sizes=sizes)["seconds"])
+    close(shown.y, record("all_pairs_times", sizes=sizes)["Tree, La's pair head"])
 
 
 @checks("alignment")

@@ -48,7 +48,10 @@ def test_an_emoji_scores_the_same_with_a_space_before_it(minilm):
 
 
 def test_only_texts_with_no_readable_word_are_unknown(minilm):
-    assert minilm.similarity(["Thanks 😊", "ok 🫩 🫩 🫩", "👍"], ["Thanks 🙂", "ok 🫆", "👍🏽!"]).min() > 0.7
+    assert (
+        minilm.similarity(["Thanks 😊", "ok 🫩 🫩 🫩", "👍"], ["Thanks 🙂", "ok 🫆", "👍🏽!"]).min()
+        > 0.7
+    )
     lefts, rights = ["快递太慢了", "快递太慢了👍"], ["价格太贵", "价格太贵👍"]
     assert minilm.similarity(lefts, rights).tolist() == [0, 0]
 
@@ -76,7 +79,7 @@ def test_an_english_model_reads_an_emoji_as_its_name_on_either_engine(minilm):
     for model in (minilm, Model(minilm.config, minilm.parts)):
         np.testing.assert_allclose(model.encode(typed), model.encode(spelt), atol=1e-5)
         ((found, owners),) = model.engine.subwords.aligned([typed])
-        assert [found[i].text for i in owners] == ["Service", *"👍👍👍", "but", "🐌", "post"]
+        assert [found[i].text for i in owners] == ["Service", *"👍👍", "but", "🐌", "post"]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
-"""Triples of a text, a paraphrase and a negation. A model should put the paraphrase closer."""
+"""Two tests of negation. A text should be closer to its paraphrase than to its negation, and
+negations of unrelated things should be unrelated."""
 
 import csv
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +18,20 @@ type Triple = tuple[str, str, str]
 CUES = "not", "n't", "no", "never", "nobody"
 
 
+def _rows(name: str, split: str) -> list[list[str]]:
+    with Path(__file__).with_name(name).open(encoding="utf-8") as file:
+        return [row for row in csv.reader(file, delimiter="\t") if row[0] == split]
+
+
 def written(split: str, cue: str | None = None) -> list[Triple]:
     """Everyday sentences, as many for each of the `CUES`. They are model-written."""
-    with Path(__file__).with_name("negation_triples.tsv").open(encoding="utf-8") as file:
-        rows = [row for row in csv.reader(file, delimiter="\t") if row[0] == split]
+    rows = _rows("negation_triples.tsv", split)
     return [(row[2], row[3], row[4]) for row in rows if cue in (None, row[1])]
+
+
+def phrases(split: str) -> list[str]:
+    """Short complaints with a negation, each about another thing. They are model-written."""
+    return [row[1] for row in _rows("negation_phrases.tsv", split)]
 
 
 def from_sick(split: str) -> list[Triple]:
@@ -39,3 +50,8 @@ def preferred(model: Model, triples: Sequence[Triple]) -> np.ndarray:
     """For each triple, whether the paraphrase has the higher cosine."""
     text, paraphrase, negation = (unit(model.encode(side)) for side in zip(*triples, strict=True))
     return np.asarray((text * paraphrase).sum(axis=1) > (text * negation).sum(axis=1))
+
+
+def between_all(model: Model, texts: Sequence[str]) -> np.ndarray:
+    """The similarity of every pair of these texts."""
+    return model.similarity(*zip(*combinations(texts, 2), strict=True))

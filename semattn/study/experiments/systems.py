@@ -3,31 +3,27 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from semattn.bootstrap import interval, pearson_draws
 from semattn.errors import SemattnError
 from semattn.files import user_path
-from semattn.inference import Model
-from semattn.inference.folders import fingerprint, is_saved
+from semattn.inference import Model, load, untrained
+from semattn.inference.folders import fingerprint
 from semattn.models.config import Config
 from semattn.study import datasets
 from semattn.study.datasets import banking77
-from semattn.study.experiments.clusters import pair_matrix
-from semattn.study.experiments.corpus_facts import sample
 from semattn.study.lab import Lab
-from semattn.study.recorded_runs import similarities
-from semattn.study.records import Json, rounded, step
-from semattn.text import corpora
+from semattn.study.records import Json, step
 from semattn.text.corpora import Pair, sentences
 from semattn.text.parsing import tokenize
 from semattn.text.vectors import load_vectors, unit
 
 TF_IDF, GLOVE = "TF-IDF", "Mean GloVe"
 #: A system to compare: the config of a run, one of the two baselines, or any name that
-#: `semattn.load` takes. Records name it by the setting `entrant`.
+#: `semattn.load` takes, perhaps with a prompt after a bar, as in "intfloat/e5-small-v2|query: ".
+#: Records name it by the setting `entrant`.
 type Entrant = Config | str
 
 
@@ -59,8 +55,16 @@ def mean_glove(texts: list[str]) -> np.ndarray:
 
 def identified(entrant: Entrant) -> Json:
     """A system as a step's settings. A folder may be written again, so its weights count."""
-    is_folder = isinstance(entrant, str) and user_path(entrant).is_dir()
-    return {"entrant": entrant} | ({"weights": fingerprint(str(entrant))} if is_folder else {})
+    if isinstance(entrant, str) and user_path(name := entrant.partition("|")[0]).is_dir():
+        return {"entrant": entrant, "weights": fingerprint(name)}
+    return {"entrant": entrant}
+
+
+def _model(lab: Lab, entrant: Entrant) -> Model:
+    if isinstance(entrant, Config):
+        return lab.model(entrant)
+    name, bar, prompt = entrant.partition("|")
+    return load(name, lab.device, prompt=prompt if bar else None)
 
 
 def load_system(lab: Lab, entrant: Entrant) -> System:
@@ -69,8 +73,8 @@ def load_system(lab: Lab, entrant: Entrant) -> System:
     from semattn.models.predict import predict
     from semattn.training.fitting import prepare
 
-    found = lab.model(entrant)
-    if isinstance(entrant, str) and not is_saved(entrant):
+    found = _model(lab, entrant)
+    if found.is_library:
         return System(found.encode)
     model = Model(found.config, found.parts)  # All are timed in torch, to be alike.
 
@@ -80,21 +84,29 @@ def load_system(lab: Lab, entrant: Entrant) -> System:
     return System(model.encode, scores)
 
 
+def for_timing(lab: Lab, entrant: Entrant) -> Model | System:
+    """Speed does not depend on the trained weights, so a config's model is left untrained."""
+    if isinstance(entrant, Config):
+        return untrained(entrant, datasets.splits(entrant)["train"], lab.device)
+    return load_system(lab, entrant)
+
+
 @step(version=1, corpora=("banking77",))
 def intent_clusters(
     lab: Lab, entrant: Entrant, split: str, size: int | None, weights: str = ""
 ) -> Json:
-    """Clusters of Banking77's texts, as many as there are intents, and the speed of encoding."""
+    """Clusters of Banking77's texts, as many as there are intents."""
     from semattn.encoders.clustering import cluster
+    from semattn.models import devices
 
     system, (texts, truth) = load_system(lab, entrant), banking77.sample(split, size)
-    system.encode(["The first call loads what it needs."])
-    vectors, seconds = timed(lambda: system.encode(texts), lab.device)
-    found = banking77.match(cluster(vectors, len(set(truth))), truth)
-    return found | {"texts a second": len(texts) / max(seconds, 1e-6)}
+    with devices.training_mode(devices.choose(lab.device)):  # One thread, so that it repeats.
+        vectors = system.encode(texts)
+    return banking77.match(cluster(vectors, len(set(truth))), truth)
 
 
-def _mean_pearson(parts: dict[str, list[Pair]], scores: dict[str, np.ndarray]) -> Json:
+def mean_pearson(parts: dict[str, list[Pair]], scores: dict[str, np.ndarray]) -> Json:
+    """The mean of the parts' Pearson correlations, with its interval, and each part's own."""
     draws = {
         name: pearson_draws([scores[name]], [pair.gold for pair in pairs], seed)[:, 0]
         for seed, (name, pairs) in enumerate(parts.items())
@@ -120,47 +132,21 @@ def pair_scores(
         }
         if not parts:
             raise SemattnError(f"The data set {test!r} has no test split.")
-        found[test] = _mean_pearson(parts, {name: system.scores(p) for name, p in parts.items()})
+        found[test] = mean_pearson(parts, {name: system.scores(p) for name, p in parts.items()})
     return found
 
 
-@step(version=1, corpora=("sts2017",))
-def averaged_tracks(
-    lab: Lab, on_originals: Config, on_translations: Config, limit: int | None
-) -> Json:
-    """The 2017 tracks, scored by the equal mean of two models' similarities."""
-    english = {track: corpora.sts2017(track, english=True)[:limit] for track in corpora.TRACKS}
-    first, second, scores = lab.model(on_originals), lab.model(on_translations), {}
-    for track, translated in english.items():
-        original = corpora.sts2017(track)[:limit]
-        scores[track] = (similarities(first, original) + similarities(second, translated)) / 2
-    return _mean_pearson(english, scores)
+def timed(work: Callable[[], object], device: str) -> float:
+    """The seconds that some work takes. A CPU works on one thread, and only that thread's time
+    counts, so that other programs do not."""
+    from semattn.models import devices, readers
 
-
-def timed[T](work: Callable[[], T], device: str) -> tuple[T, float]:
-    """A result and its seconds. A CPU works on one thread, and only that thread's time counts,
-    so that other programs do not."""
-    from semattn.models import devices
-
+    # Or a system would gain from the texts that an earlier one has read.
+    tokenize.cache_clear()
+    readers._parse.cache_clear()
     chosen = devices.choose(device)
     clock = time.process_time if chosen.type == "cpu" else time.perf_counter
     with devices.training_mode(chosen):
         start = clock()
-        return work(), clock() - start
-
-
-@step(version=1, corpora=("sick",))
-def all_pairs_time(lab: Lab, config: Config, sizes: Sequence[int]) -> Json:
-    """Seconds from n of SICK's sentences, as typed, to all of their n × n scores."""
-    model = lab.model(config)
-    pair_matrix(model, sample(10, seed=0))  # The first call loads what it needs.
-    calls = [partial(pair_matrix, model, sample(size, seed=size)) for size in sizes]
-    return {"sizes": list(sizes), "seconds": [timed(call, lab.device)[1] for call in calls]}
-
-
-@step(version=1)
-def aligned(lab: Lab, model: str, weights: str, left: str, right: str) -> Json:
-    """A comparison as a record, so that its figure is drawn again with no download."""
-    found = lab.model(model).compare(left, right)
-    words = {side: [word.text for word in getattr(found, side).words] for side in ("left", "right")}
-    return words | {"parts": rounded(found.alignment, 5), "score": found.score}
+        work()
+        return clock() - start
