@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping
-from itertools import cycle, pairwise
+from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
@@ -73,13 +73,16 @@ def forest(
     # In a narrow column, the names take up to half of the width.
     names = [textwrap.fill(str(row), int(0.88 * wide / em) if is_narrow() else 44) for row in rows]
     series = max(len(frame.columns) for frame in frames.values())
-    height = max(len(rows), 2) * _row_height(names, series) * em
+    # On the y axis, a row whose name has one line is 1 high, and the first is centred on 0.
+    unit = _row_height("", series)
+    edges = np.cumsum([-0.5, *(_row_height(name, series) / unit for name in names)])
+    centres, height = (edges[:-1] + edges[1:]) / 2, max(edges[-1] + 0.5, 2) * unit * em
     figure, grid = panels(1.5 + height / 50, columns=len(frames), squeeze=False, sharey=True)
     figure.set_layout_engine(_PanelsOfHeight(height))
     for axes, (title, frame) in zip(grid.flat, frames.items(), strict=True):
         colours, stars = cycle(mpl.rcParams["axes.prop_cycle"].by_key()["color"]), cycle("*x+1")
         for n, (name, cells) in enumerate(frame.reindex(rows).items()):
-            y = np.arange(len(rows)) + 0.75 * ((n + 0.5) / frame.shape[1] - 0.5)
+            y = centres + 0.75 * ((n + 0.5) / frame.shape[1] - 0.5)
             label = str(name) if frame.shape[1] > 1 else ""
             theirs, values = "published" in label.lower(), cells.astype(float)
             marker, colour = (
@@ -93,20 +96,19 @@ def forest(
                     _interval_and_seeds(axes, cell, place, colour, label, str(row))
         if line is not None:
             axes.axvline(line, color=GREY, lw=0.8, ls="--")
-        axes.set_yticks(range(len(rows)), names)
-        axes.set(title=title, xlabel=xlabel, ylim=(max(len(rows), 1) - 0.5, -0.5))
+        axes.set_yticks(centres, names)
+        axes.set(title=title, xlabel=xlabel, ylim=(max(edges[-1], 0.5), -0.5))
         axes.locator_params(axis="x", nbins=4 if is_narrow() else 9 // len(frames) + 1)
         axes.grid(axis="x")
         for row in range(1, len(rows), 2) if frame.shape[1] > 1 else ():
-            axes.axhspan(row - 0.5, row + 0.5, color="0.96", lw=0, zorder=0, gid="backdrop")
+            axes.axhspan(edges[row], edges[row + 1], color="0.96", lw=0, zorder=0, gid="backdrop")
     return legend(figure)
 
 
-def _row_height(names: list[str], series: int) -> float:
-    """In ems: enough for a marker of each series, and for a gap between any two rows' names."""
-    lines = [1 + name.count("\n") for name in names]
-    text = 1.2 * max([1, *((above + below) / 2 for above, below in pairwise(lines))])
-    return max(text, 0.85 * series + 0.35) + (0.35 if is_narrow() else 0.7)
+def _row_height(name: str, series: int) -> float:
+    """In ems: enough for the lines of its name, and for a marker of each series."""
+    content = max(1.2 * (1 + name.count("\n")), 0.85 * series + 0.35)
+    return content + (0.35 if is_narrow() else 0.7)
 
 
 def _interval_and_seeds(
