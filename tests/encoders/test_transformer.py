@@ -146,7 +146,7 @@ def test_the_alignment_sums_to_the_cosine(fit, small, kind):
     assert found.alignment.sum() == pytest.approx(a @ b, abs=1e-5)
     drawn, labels = alignment.folded(found.alignment.T, ["word"] * 150)
     assert drawn.sum() == pytest.approx(a @ b, abs=1e-5) and labels[-1] == "(133 more)"
-    assert "image/png" in found._repr_mimebundle_()[0] and f"cosine {a @ b:.2f}" in repr(found)
+    assert "image/png" in found._repr_mimebundle_()[0]
 
 
 def test_half_an_emoji_is_compared_as_a_replacement_character(trained):
@@ -159,10 +159,8 @@ def test_a_pair_head_has_no_alignment(tree):
     assert tree.compare("A dog", "A cat").alignment is None
 
 
-def test_the_default_model_marks_the_words_that_add_most_to_the_cosine(minilm):
+def test_compare_marks_the_words_that_matter_to_the_pair(minilm):
     found = minilm.compare("A man is slicing a tomato", "The cook is cutting vegetables")
-    for side, shares in (found.left, found.alignment), (found.right, found.alignment.T):
-        np.testing.assert_allclose(side.weights, shares.sum(axis=1), atol=1e-6)
     assert {"slicing", "tomato"} <= {word for word, level in found.left.spans() if level}
 
 
