@@ -27,7 +27,8 @@ GROUPS = {
     "statistics": "bootstrap.py study/intervals.py",
     "evaluation": (
         "inference/*.py study/experiments/*.py study/datasets/[!_]* text/summaries.py "
-        "text/joint.py encoders/clustering.py"
+        "text/joint.py encoders/clustering.py encoders/explainer.py encoders/word_states.py "
+        "encoders/bert_graph.py encoders/library.py encoders/own_pooling.py"
     ),
     "data": "text/**/*.py study/datasets/__init__.py inputs/vector_files.py",
     "files": "inputs/**/*.py",

@@ -10,15 +10,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from semattn.inference import Model, load
-from semattn.inference.folders import shipped_as
+from semattn.attribution.methods import METHODS
+from semattn.files import STUDY
+from semattn.inference import Model, load, storage
+from semattn.inference.folders import SHIPPED, shipped_as
 from semattn.models.config import Config, La, Tai, Transformer, Zhuang, kinds_by_name
-from semattn.study import store
+from semattn.study import intervals, ledger, store
 from semattn.study.datasets import splits
+from semattn.study.experiments.encoder_quality import method_audit, scoring
+from semattn.study.experiments.systems import GLOVE, pair_scores
 from semattn.study.lab import Lab
 from semattn.study.recorded_runs import run, start
 from semattn.study.records import Json, Step, plain
 from semattn.study.results import collapsed
+from semattn.study.shipping import TRANSFORMERS
 from semattn.training.metrics import pearson
 
 #: Processors round differently, and training amplifies that. These allow for it.
@@ -122,15 +127,39 @@ def _follows(path: Path, result: Json, config: Config) -> Iterator[Check]:
         yield Check(f"run/{path.stem}: best epoch's Pearson", old, best, 0.001)
 
 
+def interval(lab: Lab) -> list[Check]:
+    """The bootstrap of La's headline score, from its recorded predictions."""
+    config, claim = La.as_released(), ledger.read(STUDY).set_index("id").loc["la-score"]
+    runs = [store.committed(run, {"config": each}) for each in config.with_seeds(5)]
+    scores = np.array([r["result"]["predictions"]["test"] for r in runs if r], float)
+    if not len(scores):  # The check of La's first epochs says that its records are missing.
+        return []
+    new = intervals.estimate(replace(lab, rerun=True), config, {"test": scores}, False, None)
+    return [
+        Check("La's headline score", claim.ours, new.value, 0.0001),
+        Check("La's headline score: its interval's low end", claim.low, new.low, EXACT),
+        Check("La's headline score: its interval's high end", claim.high, new.high, EXACT),
+    ]
+
+
 def sample() -> list[Callable[[Lab], list[Check]]]:
     """Every kind of model, the three main losses, every later stage, and a step of each kind."""
-    zhuang, short = Zhuang.as_written(), Transformer(limit=200, epochs=1)
+    zhuang, minilm = Zhuang.as_written(), TRANSFORMERS["minilm"]
+    default = storage.read(SHIPPED / "english").config
+    staged = replace(default, limit=100, epochs=1, negations=100, taught=50, negated_phrases=100)
+    audited = {"model": minilm, "size": 200, "method": ["weights", METHODS["weights"].version]}
+    baseline = {"entrant": GLOVE, "tests": ["sick", "stsb", "translated"], "limit": None}
     return [
         partial(whole_run, "Tree-LSTM", Tai()),
         partial(first_epochs, "Zhuang and Chang, PCC", zhuang, 1),
         partial(first_epochs, "La, as released", La.as_released(), 3),
         partial(first_epochs, "La, with the penalty", La.as_released(penalty=1.0), 1),
-        partial(whole_run, "MiniLM on 200 pairs", short),
+        partial(whole_run, "MiniLM on 200 pairs", Transformer(limit=200, epochs=1)),
+        partial(whole_run, "MiniLM with every stage", staged),
+        partial(whole_step, "The default model", scoring, {"config": default, "split": "test"}),
+        partial(whole_step, "Faithfulness of MiniLM's attention", method_audit, audited),
+        partial(whole_step, "The GloVe baseline", pair_scores, baseline),
+        interval,
         stated_scores,
         partial(first_epochs, "Zhuang and Chang, KLD", replace(zhuang, loss="kld"), 1),
         partial(first_epochs, "Our tuned GRU, MSE", Zhuang(loss="mse"), 1),
