@@ -11,6 +11,7 @@ import semattn
 from semattn.models.config import La, Zhuang
 from semattn.models.heads import Prediction
 from semattn.models.predict import predict
+from semattn.notebook import cells, parameters
 from semattn.study import page_parts, recorded_runs
 from semattn.study.lab import Lab
 from semattn.study.store import COMMITTED
@@ -127,3 +128,15 @@ def test_coherence_and_diversity_by_hand():
     found = [topics.coherence_of([topic], reference) for topic in ("ab", "ac", "ad")]
     assert found == pytest.approx([log(4 / 3) / log(2), -1, 0])
     assert topics.diversity_of(["ab", "bc"]) == 0.75
+
+
+@pytest.mark.parametrize("is_installed", [True, False])
+def test_each_notebooks_first_cell_installs_the_package_only_if_it_is_missing(
+    is_installed, monkeypatch
+):
+    (first,) = {cells.read(path)[0] for path in parameters.NOTEBOOKS.glob("*.ipynb")}
+    commands = []
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: is_installed)
+    monkeypatch.setattr("subprocess.run", lambda command, check: commands.append(command[1:4]))
+    exec(first, {})
+    assert commands == ([] if is_installed else [["-m", "pip", "install"]])

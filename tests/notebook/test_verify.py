@@ -17,7 +17,9 @@ SAMPLE = verification.sample()
 
 
 @pytest.mark.corpus
-@pytest.mark.parametrize("task", SAMPLE, ids=lambda task: getattr(task, "__name__", 0) or task.args[0])
+@pytest.mark.parametrize(
+    "task", SAMPLE, ids=lambda task: getattr(task, "__name__", 0) or task.args[0]
+)
 def test_the_sample_agrees_with_the_records(task, lab, minilm):
     checks = task(lab)
     assert checks and [check for check in checks if not check.agrees] == []
