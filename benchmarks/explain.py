@@ -1,56 +1,76 @@
-"""Explaining every word of XQuAD's passages in one pass, beside Captum's ablation of each word.
+"""A default explanation of XQuAD's passages, beside scoring the pair, and beside Captum.
 
-Both sides run "minilm" on ONNX Runtime in float32, with the same threads. Captum is handed all of
-a passage's ablations as one batch. The peer is slow, so it gets a sample of the passages.
+Every side runs the same model of sentence-transformers in PyTorch, in float32, on the same threads.
+Captum deletes each word of a passage, and gets all the deletions at once. It is slow, so it has
+fewer passages. Memory is the peak of a process of its own.
 """
+
+import subprocess
+import sys
 
 import numpy as np
 import torch
 from captum.attr import FeatureAblation
-from common import race
+from common import peak_memory, race
 
 import semattn
-from semattn.inference.on_onnx import threads
-from semattn.study.datasets.explanation_corpora import xquad
-from semattn.text.vectors import unit
+from semattn.study.datasets.explanation_corpora import matching_pairs
 from semattn.text.words import replaced, split
 
-SAMPLE = 6
+MODELS = {
+    "sentence-transformers/all-MiniLM-L6-v2": {},
+    "intfloat/e5-small-v2": {"query_prompt": "query: ", "document_prompt": "passage: "},
+    "cross-encoder/ms-marco-MiniLM-L6-v2": {},
+}
+PASSAGES, FOR_CAPTUM = 10, 2
 
 
-def ablation(model, question, passage):
-    words, query = split(passage), unit(model.encode(question))[0]
+def library_scores(library, prompts, query, passages):
+    if hasattr(library, "predict"):
+        return torch.from_numpy(library.predict([(query, passage) for passage in passages]))
+    asked = library.encode_query(query, prompt=prompts.get("query_prompt"))
+    found = library.encode_document(passages, prompt=prompts.get("document_prompt"))
+    return library.similarity(asked, found)[0]
 
-    def cosines(masks):
+
+def ablation(library, prompts, query, passage):
+    words = split(passage)
+
+    def scores(masks):
         texts = [replaced(passage, [words[i] for i in np.flatnonzero(m == 0)]) for m in masks]
-        return torch.from_numpy(unit(model.encode(texts)) @ query)
+        return library_scores(library, prompts, query, texts)
 
-    method, whole = FeatureAblation(cosines), torch.ones(1, len(words))
-    return method.attribute(whole, perturbations_per_eval=len(words))[0].numpy()
+    whole = torch.ones(1, len(words))
+    return FeatureAblation(scores).attribute(whole, perturbations_per_eval=len(words))[0].numpy()
+
+
+def times(name, prompts, pairs):
+    model = semattn.load(name, "cpu", **prompts)
+    ours, plain = race(
+        lambda: [model.explain(*pair) for pair in pairs],
+        lambda: [library_scores(model.library, prompts, query, [text]) for query, text in pairs],
+        rounds=3,
+    )
+    print(f"{name}: {1000 * ours / len(pairs):.0f} ms, {ours / plain:.1f} times as long as scoring")
+    few = pairs[:FOR_CAPTUM]
+    ours, peer = race(
+        lambda: [model.explain(*pair) for pair in few],
+        lambda: [ablation(model.library, prompts, *pair) for pair in few],
+        rounds=1,
+    )
+    print(f"  and {peer / ours:.0f} times as fast as Captum")
+    return peer / ours
 
 
 if __name__ == "__main__":
-    model = semattn.load("minilm", "cpu")
-    asked = {question.passage: question.text for question in xquad("test")}
-    passages, questions = list(asked), list(asked.values())
-    ours, plain = race(
-        lambda: model.explain(questions, passages, "learned"),
-        lambda: model.encode(questions + passages),
-        rounds=7,
-    )
-    print(f"{len(passages)} passages, each with a question, on {threads()} threads")
-    print(f"Explained {len(passages) / ours:.1f} a second, and encoded {len(passages) / plain:.1f}")
-    print(f"  so an explanation takes {ours / plain:.2f} times as long as encoding")
-
-    passages, questions = (each[:: len(each) // SAMPLE] for each in (passages, questions))
-    exact = model.explain(questions[0], passages[0], "deletion").right.effects
-    assert np.allclose(ablation(model, questions[0], passages[0]), exact, atol=1e-5)
-    ours, peer = race(
-        lambda: model.explain(questions, passages, "learned"),
-        lambda: [ablation(model, *pair) for pair in zip(questions, passages, strict=True)],
-        rounds=2,
-    )
-    words = np.mean([len(split(passage)) for passage in passages])
-    print(f"On {len(passages)} of them, with {words:.0f} words on average:")
-    print(f"  ours {len(passages) / ours:.1f} passages a second, Captum {len(passages) / peer:.2f}")
-    print(f"ratio {peer / ours:.1f}")
+    every = [pair[:2] for half in ("test", "dev") for pair in matching_pairs("passages", half)]
+    if sys.argv[1:]:
+        count = int(sys.argv[1])
+        semattn.load(next(iter(MODELS)), "cpu").explain(*zip(*every[:count], strict=True))
+        print(f"Peak memory for {count} passages in one call: {peak_memory()}")
+        sys.exit()
+    for count in 10, 100:
+        subprocess.run([sys.executable, __file__, str(count)], check=True)
+    print(f"One pair at a time, on {torch.get_num_threads()} threads")
+    ratios = [times(name, prompts, every[:PASSAGES]) for name, prompts in MODELS.items()]
+    print(f"ratio {min(ratios):.1f}")

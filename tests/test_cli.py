@@ -81,17 +81,27 @@ def test_a_committed_notebook_is_clean_and_was_run(path):
     assert "injected-parameters" not in text and str(STUDY) not in text
 
 
+def tiny_search_models(bert_folder, folder):
+    """The parameters of notebook 14, for models that read only the start of a text."""
+    from tests.inference.test_library import encoder, reranker
+
+    for make in encoder, reranker:
+        make(bert_folder).save(str(folder / make.__name__), create_model_card=False)
+    models = {"encoder": "encoder", "second_encoder": "encoder", "reranker": "reranker"}
+    return {name: str(folder / place) for name, place in models.items()}
+
+
 @pytest.mark.corpus
 @pytest.mark.parametrize("path", NOTEBOOKS[2:], ids=lambda path: path.stem)
 def test_a_notebook_reruns_at_a_tiny_size(path, tmp_path, request):
-    if path.stem[:2] in ("08", "09", "10", "14"):
+    if path.stem[:2] in ("08", "09", "10"):
         request.getfixturevalue("minilm")  # These need the model hub.
     before, (_, own) = committed(), execution.taken(path, {})
     given = {name: TINY[name] for name in TINY if name in own}
     if path.stem[:2] == "09":  # It trains many transformers. Notebook 08 trains real ones.
         given |= {"encoder": str(request.getfixturevalue("bert_folder")), "frozen_layers": "1"}
     if path.stem[:2] == "14":
-        given |= {"encoder": str(request.getfixturevalue("bert_folder"))}
+        given |= tiny_search_models(request.getfixturevalue("bert_folder"), tmp_path)
     execution.run([path.name], given, tmp_path)
     made = [json.loads(p.read_text()) for p in tmp_path.glob("data/results/*/*.json")]
     assert made and committed() == before

@@ -2,12 +2,21 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 MOST_DIGITS = 3
+#: The tables of `figures/` whose every cell may be cited, each under a group, with its digits.
+WHOLE_TABLES = {
+    "fall": ("explanation_replacement", 3),
+    "r": ("explanation_correlation", 2),
+    "wrong": ("explanation_wrong_query", 3),
+    "rises": ("explanation_negative", 2),
+    "ms": ("explanation_cost", 0),
+}
 
 type Claim = dict[str, Any]
 
@@ -49,12 +58,26 @@ def table_cells(root: Path = ROOT) -> dict[str, str]:
     return found
 
 
+def whole_table(root: Path, table: str, digits: int) -> dict[str, str]:
+    """The cell "Word overlap: Short, e5" is named word-overlap-short-e5. A fall in a reranker's
+    score is in logits, and gets one decimal."""
+    found = {}
+    lines = (root / "figures" / f"{table}.csv").read_text(encoding="utf-8").splitlines()
+    for row in csv.DictReader(lines):
+        name = "-".join(re.findall("[a-z0-9]+", row["item"].lower()))
+        is_logit = "reranker" in name and digits == MOST_DIGITS
+        found[name] = printed(float(row["ours"]), 1 if is_logit else digits) if row["ours"] else ""
+    return found
+
+
 def variables(root: Path = ROOT) -> dict[str, dict[str, str]]:
-    """What the article's `{{< var GROUP.NAME >}}` may name. A group is a claim's id, `cell`, or
-    `count`, whose `claims` is the number of the papers' claims."""
+    """What the article's `{{< var GROUP.NAME >}}` may name. A group is a claim's id, `cell`, one
+    of `WHOLE_TABLES`, or `count`, whose `claims` is the number of the papers' claims."""
     rows = claims(root)
     counts = {"claims": str(len(of_papers(rows)))}
-    return {row["id"]: figures(row) for row in rows} | {"cell": table_cells(root), "count": counts}
+    groups = {group: whole_table(root, *table) for group, table in WHOLE_TABLES.items()}
+    groups |= {"cell": table_cells(root), "count": counts}
+    return {row["id"]: figures(row) for row in rows} | groups
 
 
 def _markdown_table(widths: dict[str, int], rows: list[list[str]]) -> str:

@@ -9,8 +9,9 @@ from itertools import batched
 
 import numpy as np
 
-from semattn.attribution.pairs import Pairs, Segmented, in_order
+from semattn.attribution.pairs import Pairs, in_order
 from semattn.attribution.scorer import Scorer
+from semattn.attribution.segments import Segmented
 from semattn.encoders import explainer
 from semattn.errors import SemattnError
 from semattn.progress import progress

@@ -16,8 +16,8 @@ from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-from semattn.attribution.pairs import Segmented, Traced
-from semattn.attribution.scorer import SIDES, Scorer
+from semattn.attribution.scorer import SIDES, Scorer, Traced
+from semattn.attribution.segments import Segmented
 from semattn.encoders.word_states import Tokens
 from semattn.text.words import Word
 

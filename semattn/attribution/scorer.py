@@ -1,7 +1,7 @@
 """What an attribution method may ask of a model. `inference.Model` provides it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,6 +12,17 @@ from semattn.text.words import Word
 
 #: The two sides of a pair. The left text is the query, and the right one the document.
 SIDES = LEFT, RIGHT = 0, 1
+
+
+class Traced(NamedTuple):
+    """What the forward and backward passes of one pair give. Each list has both sides."""
+
+    score: float
+    #: By the name of a method: a number for each part.
+    values: dict[str, list[np.ndarray]]
+    #: [words, size]: the sum of the last states of each word's tokens.
+    states: list[np.ndarray]
+    vectors: list[np.ndarray]
 
 
 class Scorer(Protocol):

@@ -62,17 +62,18 @@ def test_the_readmes_prose_has_the_current_numbers():
     readme = re.sub(r"<!-- make.*<!-- end -->", "", (STUDY / "README.md").read_text(), flags=re.S)
     claims = {claim["id"]: claim for claim in article_numbers.claims()}
     cells = article_numbers.table_cells()
+    falls = article_numbers.whole_table(STUDY, "explanation_replacement", digits=2)
 
     def size(name, column="ours"):
         return f"{abs(claims[name][column]):.2f}"
 
     expected = [size("la-score"), size("la-score-from-text"), size("pcc-over-kld", "published")]
     expected += [size("pcc-over-kld-narrow"), size("pcc-over-kld")]
-    expected += [cells[f"fall-{name}"] for name in ("learned", "deletion", "shap", "share")]
+    expected += [falls[f"{method}-passages-minilm"] for method in ("lrp", "deletion")]
     expected += [f"{claims['zhuang-score-pcc-standardised']['ours']:.3f}"]
     expected += [size("zhuang-2017-primary", "margin")]
-    expected += [cells[name] for name in ("faithful-sick", "minilm-sick", "passages")]
-    expected += [size("learned-correlation")]
+    expected += [cells[name] for name in ("faithful-sick", "minilm-sick")]
+    expected += [size("knockout-r-e5"), size("knockout-r-reranker")]
     assert re.findall(r"\b0\.\d+", readme) == expected
 
 

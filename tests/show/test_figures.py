@@ -286,26 +286,22 @@ def _(name, rows, tree):
 
 @checks("explanation_example")
 def _(name, rows, tree):
-    for cosine, _, strongest in record("explained", **hashes_of("minilm"))["each"]:
-        assert all(text in " ".join(rows.value) for text in (f"{cosine:.2f}", f"{strongest:.3f}"))
+    found = record("contrasted")
+    shown = "".join(rows.value).replace(" ", "")
+    for title, spans in found["texts"]:
+        assert (title + "".join(text for text, _ in spans)).replace(" ", "") in shown
+    assert f"{found['scale']:.2f}" in shown
 
 
-@checks("explanation_curves")
+@checks("explanation_falls")
 def _(name, rows, tree):
-    settings = {"model": "minilm", "source": "banking77", "method": ["KernelSHAP", 1]}
-    curves = record("pair_faithfulness", **settings)["curves"]
-    close(rows.query("series == 'KernelSHAP'").y, np.ravel(list(curves.values())))
-
-
-@checks("explanation_cost")
-def _(name, rows, tree):
-    settings = {"model": "minilm", "method": ["states", 1]}
-    fall = np.mean(record("pair_faithfulness", source="banking77", **settings)["replacement"])
-    auc, ms = (
-        record("chunk_agreement", **settings)["draws"][0],
-        record("attribution_time", **settings)["ms"],
+    settings = {"model": {"name": "cross-encoder/ms-marco-MiniLM-L6-v2"}, "size": 40}
+    estimate, deletion = (
+        np.mean(record("pair_faithfulness", **settings, method=[method, 1])["fall"])
+        for method in ("attention × gradient", "deletion")
     )
-    close(rows.query("series == 'States (ours)'")[["x", "y"]], [[ms, fall], [ms, auc]])
+    shown = rows.query("y == 'Attention × gradient' and series != '95% interval'")
+    close(shown.x[-1:], [estimate - deletion], 1e-3)
 
 
 @checks("own_model")

@@ -1,10 +1,13 @@
-"""People's labels that explanations are tested against, and the texts that explainers learn from.
+"""The pairs that explanations are tested on, and the texts that explainers learn from.
 
-Settings are chosen on the "dev" split of iSTS and XQuAD, and results come from the "test" split.
+Settings are chosen on the "dev" split, and results come from the "test" split.
 """
 
+import html
 import json
 import re
+from functools import cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from semattn.errors import check_choice
@@ -16,48 +19,58 @@ from semattn.text.resources import nltk_folder
 from semattn.text.wordnet import wordnet
 
 
-class Aligned(NamedTuple):
-    left: str
-    right: str
-    #: For each token of the left text, between spaces: 1 if its chunk matches one on the right
-    #: with a score of 4 or 5, and 0 if it is unaligned, opposed or scored 2 or less. Else None.
-    labels: list[int | None]
+class Match(NamedTuple):
+    query: str
+    document: str
+    #: The query of a document on another subject.
+    wrong_query: str
 
 
-class Question(NamedTuple):
-    text: str
-    passage: str
-    #: The character of the passage at which the answer starts.
-    answer: int
-    #: The passage's place in its article, from 0.
-    paragraph: int
-
-
-def ists(split: str) -> list[Aligned]:
-    """SemEval-2016's interpretable STS. Its files look like XML, and are not."""
+@cache
+def matching_pairs(texts: str, split: str) -> list[Match]:
+    """Questions with their "passages", or headlines with "short" texts. Any first few of them are
+    a fair sample."""
+    check_choice("kind of text", texts, ("passages", "short"))
     check_choice("split", split, ("dev", "test"))
-    found, part = [], "train" if split == "dev" else "test"
-    whole = b"".join(fetch(f"ists/{genre}.{part}.wa") for genre in ("headlines", "images"))
-    for block in whole.decode("utf-8").split("<sentence ")[1:]:
-        left, right = (" ".join(line[2:].split()) for line in block.split("\n")[1:3])
-        labels: list[int | None] = [None] * len(left.split())
-        for places, kind, score in re.findall(r"^([\d ]+)<==>[\d ]+// (\S+) // (\S+)", block, re.M):
-            is_apart = score == "NIL" or kind.startswith("OPPO") or int(score) <= 2
-            for place in {*map(int, places.split())} - {0}:
-                labels[place - 1] = 0 if is_apart else 1 if int(score) >= 4 else None
-        found.append(Aligned(left, right, labels))
-    return found
+    return _xquad(split) if texts == "passages" else _reuters(split)
 
 
-def xquad(split: str) -> list[Question]:
-    """XQuAD in English. Counting from 1, the odd-numbered articles are for development."""
-    check_choice("split", split, ("dev", "test"))
-    return [
-        Question(each["question"], paragraph["context"], each["answers"][0]["answer_start"], place)
-        for article in json.loads(fetch("xquad/xquad.en.json"))["data"][split == "test" :: 2]
-        for place, paragraph in enumerate(article["paragraphs"])
-        for each in paragraph["qas"]
+def _xquad(split: str) -> list[Match]:
+    """XQuAD's English passages of 60 to 150 words, each with one of its questions. Counting from 1,
+    the odd-numbered articles are for development. The articles take turns."""
+    articles = []
+    for article in json.loads(fetch("xquad/xquad.en.json"))["data"][split == "test" :: 2]:
+        fitting = [p for p in article["paragraphs"] if 60 <= len(p["context"].split()) <= 150]
+        own = [(shuffled(p["qas"])[0]["question"], p["context"]) for p in shuffled(fitting)]
+        articles += [own] * bool(own)
+    matches = [
+        [Match(*pair, articles[n - 1][0][0]) for pair in own] for n, own in enumerate(articles)
     ]
+    return [match for turn in zip_longest(*matches) for match in turn if match]
+
+
+def _reuters(split: str) -> list[Match]:
+    """Reuters-21578's headlines, each with its story's first paragraph if that is a sentence of 12
+    to 30 words. The corpus's training part is for development."""
+    stories = {}
+    for path in sorted(
+        (nltk_folder("corpora/reuters") / split.replace("dev", "training")).iterdir()
+    ):
+        headline, _, story = html.unescape(path.read_text("latin-1")).partition("\n")
+        lead = " ".join(story.split("\n      ")[0].split())
+        if 12 <= len(lead.split()) <= 30 and lead.endswith(".") and " vs " not in lead:
+            stories[" ".join(re.sub("<.*?>", "", headline).split())] = lead  # Less stock symbols.
+    pairs = shuffled([pair for pair in stories.items() if pair[0]])
+    return [Match(*pair, pairs[n - 1][0]) for n, pair in enumerate(pairs)]
+
+
+def _ists_sentences() -> list[str]:
+    """Those of SemEval-2016's interpretable STS. Its files look like XML, and are not."""
+    names = [
+        f"{genre}.{part}.wa" for genre in ("headlines", "images") for part in ("train", "test")
+    ]
+    blocks = b"".join(fetch(f"ists/{name}") for name in names).decode("utf-8").split("<sentence ")
+    return [line[2:] for block in blocks[1:] for line in block.split("\n")[1:3]]
 
 
 def _news_passages() -> list[str]:
@@ -75,8 +88,9 @@ def _news_passages() -> list[str]:
 
 def unlabelled(size: int) -> list[str]:
     """Five sentences for each passage. The sentences are the STS Benchmark's training ones that
-    iSTS lacks, and WordNet's definitions, which bring a wide vocabulary and many names."""
-    held_out = {letters(t) for split in ("dev", "test") for pair in ists(split) for t in pair[:2]}
+    iSTS lacks, and WordNet's definitions, which bring a wide vocabulary and many names. The shape
+    of the explainer's network was chosen on iSTS."""
+    held_out = {letters(text) for text in _ists_sentences()}
     benchmark = [t for t in sentences(corpora.stsb("train")) if letters(t) not in held_out]
     definitions = [
         f"{sense.lemma_names()[0].replace('_', ' ')} is {sense.definition()}."
