@@ -102,7 +102,8 @@ def test_a_saved_model_gives_the_recorded_scores(lab, small, kind, tmp_path):
     recorded = lab.result(recorded_runs.run, config=small[kind])["predictions"]["test"]
     recorded_runs.trained(lab, small[kind]).save(tmp_path / "model")
     lefts, rights, *_ = zip(*datasets.splits(small[kind])["test"], strict=True)
-    scores = semattn.load(tmp_path / "model", "cpu").similarity(lefts, rights)
+    model = semattn.load(tmp_path / "model", "cpu")
+    scores = model.ceiling * model.similarity(lefts, rights)
     np.testing.assert_allclose(5 * scores, np.clip(recorded, 0, 5), atol=1e-3)
 
 
