@@ -67,7 +67,11 @@ def test_the_readmes_prose_has_the_current_numbers():
     def size(name, column="ours"):
         return f"{abs(claims[name][column]):.2f}"
 
-    expected = [size("la-score"), size("la-score-from-text"), size("pcc-over-kld", "published")]
+    expected = [
+        size("la-score"),
+        size("la-score-from-text"),
+        size("pcc-over-kld-size", "published"),
+    ]
     expected += [size("pcc-over-kld-narrow"), size("pcc-over-kld")]
     expected += [falls[f"{method}-passages-minilm"] for method in ("lrp", "deletion")]
     expected += [f"{claims['zhuang-score-pcc-standardised']['ours']:.3f}"]
