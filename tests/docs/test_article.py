@@ -76,7 +76,7 @@ def test_the_readmes_prose_has_the_current_numbers():
     expected += [falls[f"{method}-passages-minilm"] for method in ("lrp", "deletion")]
     expected += [f"{claims['zhuang-score-pcc-standardised']['ours']:.3f}"]
     expected += [size("zhuang-2017-primary", "margin")]
-    expected += [cells[name] for name in ("faithful-sick", "minilm-sick")]
+    expected += [cells[name] for name in ("default-sick", "minilm-sick")]
     expected += [size("knockout-r-e5"), size("knockout-r-reranker")]
     assert re.findall(r"\b0\.\d+", readme) == expected
 
