@@ -56,7 +56,7 @@ def times(name, prompts, pairs):
     ours, peer = race(
         lambda: [model.explain(*pair) for pair in few],
         lambda: [ablation(model.library, prompts, *pair) for pair in few],
-        rounds=1,
+        rounds=3,
     )
     print(f"  and {peer / ours:.0f} times as fast as Captum")
     return peer / ours

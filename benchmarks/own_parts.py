@@ -1,6 +1,7 @@
 """Training with the classes of notebooks 02 and 05, as after an edit, beside the package's own.
 
-Each side takes the same 20 batches on one thread, in the precision that training would use.
+Each side takes the same 20 batches on one thread, in the precision that training would use. Set
+SEMATTN_PRECISION=float32 to give both sides the same.
 """
 
 import ast

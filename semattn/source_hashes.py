@@ -97,7 +97,7 @@ def _hash(files: dict[Path, bytes]) -> str:
 def _change(group: str) -> str | None:
     check_choice("group of source", group, _LOADED)
     now = _hash(_LOADED[group])
-    return None if now == json.loads(FILE.read_bytes()).get(group, now) else now
+    return None if now == json.loads(FILE.read_bytes()).get(group) else now
 
 
 def changed(groups: Iterable[str] = tuple(_LOADED)) -> dict[str, str]:

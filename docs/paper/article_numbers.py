@@ -27,8 +27,9 @@ def claims(root: Path = ROOT) -> list[Claim]:
 
 
 def of_papers(rows: list[Claim]) -> list[Claim]:
-    """The claims that the ledger counts, with La's first."""
+    """The claims that the papers state, with La's first. The notebooks judge the others too."""
     counted = [row for row in rows if row["paper"] and row["kind"] == "claim"]
+    counted = [row for row in counted if not row["claim"].startswith(("Implied:", "Expected:"))]
     return sorted(counted, key=lambda row: row["paper"])
 
 
@@ -40,6 +41,7 @@ def figures(claim: Claim, most_digits: int = MOST_DIGITS) -> dict[str, str]:
     """`size` is our value without its sign, for a sentence that gives the direction in words."""
     digits = min(claim["digits"], most_digits)
     found = {key: printed(claim[key], digits) for key in ("published", "ours", "low", "high")}
+    found["margin"] = f"{claim.get('margin') or 0:g}"
     ends = claim["low"], claim["high"]
     if any(round(end, digits) == 0 for end in ends):  # Its side of 0 decides the verdict.
         digits = claim["digits"]
@@ -71,13 +73,10 @@ def whole_table(root: Path, table: str, digits: int) -> dict[str, str]:
 
 
 def variables(root: Path = ROOT) -> dict[str, dict[str, str]]:
-    """What the article's `{{< var GROUP.NAME >}}` may name. A group is a claim's id, `cell`, one
-    of `WHOLE_TABLES`, or `count`, whose `claims` is the number of the papers' claims."""
-    rows = claims(root)
-    counts = {"claims": str(len(of_papers(rows)))}
+    """What the article's `{{< var GROUP.NAME >}}` may name. A group is a claim's id, `cell`, or
+    one of `WHOLE_TABLES`."""
     groups = {group: whole_table(root, *table) for group, table in WHOLE_TABLES.items()}
-    groups |= {"cell": table_cells(root), "count": counts}
-    return {row["id"]: figures(row) for row in rows} | groups
+    return {row["id"]: figures(row) for row in claims(root)} | groups | {"cell": table_cells(root)}
 
 
 def _markdown_table(widths: dict[str, int], rows: list[list[str]]) -> str:
@@ -89,11 +88,6 @@ def _markdown_table(widths: dict[str, int], rows: list[list[str]]) -> str:
 def _result(claim: Claim) -> list[str]:
     shown = figures(claim, claim["digits"])
     return [shown["published"], f"{shown['ours']} {shown['interval']}", claim["verdict"]]
-
-
-def headline_table(rows: list[Claim]) -> str:
-    lines = [[row["headline"], *_result(row)] for row in rows if row["headline"]]
-    return _markdown_table({"Result": 48, "Published": 9, "Our result": 22, "Verdict": 22}, lines)
 
 
 def ledger_table(rows: list[Claim]) -> str:

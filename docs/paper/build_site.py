@@ -55,7 +55,6 @@ def stage_article(project: Path) -> None:
     formats = (HERE / "other_format.qmd").read_text(encoding="utf-8")
     write(project / ARTICLE, f"{header}\n---\n\n{formats}{body}")
     write(project / "_variables.yml", json.dumps(variables, ensure_ascii=False))
-    write(project / ARTICLE.with_name("_headline.md"), article_numbers.headline_table(claims))
     write(project / ARTICLE.with_name("_ledger.md"), article_numbers.ledger_table(claims))
 
 

@@ -57,6 +57,44 @@ class _ConstantInLRP(torch.autograd.Function):
         return None if context.switch.is_lrp else gradient, None
 
 
+class _Gelu(torch.autograd.Function):
+    """x Φ(x). LRP treats the gate Φ(x) as a constant."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, switch: _Switch) -> Tensor:
+        context.x, context.switch = x.detach(), switch
+        return functional.gelu(x)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Any:
+        if context.switch.is_lrp:
+            return gradient * torch.special.ndtr(context.x), None
+        return torch.ops.aten.gelu_backward(gradient, context.x), None
+
+
+class _LayerNorm(torch.autograd.Function):
+    """LRP treats the standard deviation as a constant."""
+
+    @staticmethod
+    def forward(
+        context: Any, x: Tensor, weight: Tensor, bias: Tensor, eps: float, switch: _Switch
+    ) -> Tensor:
+        y, mean, inverse_sd = torch.native_layer_norm(x, weight.shape, weight, bias, eps)
+        context.saved, context.switch = (x.detach(), mean, inverse_sd, weight, bias), switch
+        return y
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Any:
+        x, mean, inverse_sd, weight, bias = context.saved
+        if context.switch.is_lrp:
+            scaled = gradient * weight * inverse_sd
+            found = scaled - scaled.mean(dim=-1, keepdim=True)
+        else:
+            given = x, weight.shape, mean, inverse_sd, weight, bias, [True, False, False]
+            found = torch.ops.aten.native_layer_norm_backward(gradient, *given)[0]
+        return found, None, None, None, None
+
+
 @dataclass
 class Input:
     """One sequence of tokens, and what the transformer computes from it."""
@@ -94,9 +132,7 @@ class Trace(TorchFunctionMode):
         return _ConstantInLRP.apply(x, self.switch)
 
     def layer_norm(self, x: Tensor, _: Any, weight: Any, bias: Any, eps: float) -> Tensor:
-        centred = x.float() - x.float().mean(dim=-1, keepdim=True)
-        inverse_sd = (centred.square().mean(dim=-1, keepdim=True) + eps).rsqrt()
-        y = torch.addcmul(bias, centred * self.constant(inverse_sd), weight).to(x.dtype)
+        y: Tensor = _LayerNorm.apply(x, weight, bias, eps, self.switch)
         if y.ndim == 3:  # Else it follows the pooling.
             states = self.inputs[-1].states
             y = y if states else y.detach().requires_grad_()
@@ -104,7 +140,7 @@ class Trace(TorchFunctionMode):
         return y
 
     def gelu(self, x: Tensor) -> Tensor:
-        return x * self.constant(0.5 * torch.erfc(x * -(0.5**0.5)))
+        return _Gelu.apply(x, self.switch)
 
     def softmax(self, x: Tensor, dim: int, dtype: Any = None, **_: Any) -> Tensor:
         weights = x.softmax(dim, dtype)
@@ -177,8 +213,9 @@ def _attention_times_gradient(trace: Trace, members: Sequence[Tensor]) -> Tensor
 
 def _hidden_from(a: Tensor, g: Tensor, members: Tensor) -> Tensor:
     """The first-order fall in the score when no other token of one layer may attend to a part."""
-    lost = (a * (g - (a * g).sum(dim=-1, keepdim=True))) @ members
-    falls = lost / (1 - a @ members).clamp(min=1e-4)
+    weighted, share = a * g, a @ members
+    lost = (weighted @ members).addcmul_(weighted.sum(dim=-1, keepdim=True), share, value=-1)
+    falls = lost / (1 - share).clamp_(min=1e-4)
     return (falls.sum(dim=0) * (1 - members)).sum(dim=0)
 
 

@@ -4,6 +4,7 @@ Their classes take plain tensors, and these wrappers give them those. A class th
 shape is named at its first call.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from semattn.models.config import Config, Zhuang
 from semattn.models.forest import TreeBatch
 from semattn.models.gru import ChainBatch, Embedded
 from semattn.models.heads import Prediction, ZhuangInputs
+from semattn.models.layers import Dropout
 
 #: The name and size of each axis of a tensor.
 type Shape = dict[str, int]
@@ -77,12 +79,25 @@ class OwnEncoder(Embedded):
         )
 
 
+def _calls(size: int, parent: np.ndarray, child: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """For each call of a cell, some nodes whose children are done, and those [nodes, children].
+    Each call takes the largest such group, so that there are few calls."""
+    counts = np.bincount(parent, minlength=size)
+    first_edge, is_done = counts.cumsum() - counts, np.zeros(size, bool)
+    while not is_done.all():
+        is_ready = ~is_done & (np.bincount(parent, is_done[child], size) == counts)
+        count = np.bincount(counts[is_ready]).argmax()
+        nodes = np.flatnonzero(is_ready & (counts == count))
+        is_done[nodes] = True
+        yield nodes, child[first_edge[nodes, None] + np.arange(count)]
+
+
 class OwnCell(nn.Module):
     """For a tree. `Kind(inputs, size)` is called with some nodes' word vectors and their children's
     h and c, and gives those nodes' h and c.
 
-    The nodes of one call have the same height and the same number of children, so the cell meets
-    no padding. The children are in no particular order.
+    The nodes of one call have the same number of children, so the cell meets no padding. The
+    children are in no particular order.
     """
 
     def __init__(self, name: str, inputs: int, size: int) -> None:
@@ -93,21 +108,16 @@ class OwnCell(nn.Module):
         return batch.vectors
 
     def forward(self, vectors: Tensor, batch: TreeBatch) -> Tensor:
-        counts = torch.bincount(batch.parent, minlength=len(batch.word))
-        first_edge = counts.cumsum(0) - counts
+        parent, child = batch.parent.cpu().numpy(), batch.child.cpu().numpy()
         states = vectors.new_zeros(0, 2, self.size)  # [nodes so far, h and c, size]
-        every = torch.arange(len(batch.word), device=vectors.device)
-        for level in every.split(batch.level_nodes):
-            groups = [level[counts[level] == count] for count in counts[level].unique().tolist()]
-            found = []
-            for nodes in groups:
-                edges = first_edge[nodes, None] + every[: int(counts[nodes[0]])]
-                children = states.index_select(0, batch.child[edges].flatten())
-                h, c = children.view(*edges.shape, 2, self.size).unbind(2)
-                found.append(self._cell(vectors.index_select(0, batch.word[nodes]), h, c))
-            in_order = torch.cat(found).index_select(0, torch.cat(groups).argsort())
-            states = torch.cat([states, in_order])
-        return states[:, 0].index_select(0, batch.node)
+        row = np.empty(len(batch.word), np.int64)  # Each node's place in those.
+        for nodes, children in _calls(len(row), parent, child):
+            row[nodes] = len(states) + np.arange(len(nodes))
+            own, below = tensors(vectors.device, nodes, row[children].ravel())
+            h, c = states.index_select(0, below).view(*children.shape, 2, self.size).unbind(2)
+            x = vectors.index_select(0, batch.word[own])
+            states = torch.cat([states, self._cell(x, h, c)])
+        return states[:, 0].index_select(0, tensors(vectors.device, row)[0][batch.node])
 
     def _cell(self, x: Tensor, h: Tensor, c: Tensor) -> Tensor:
         both = _call("encoder", self.own, x, h, c)
@@ -128,6 +138,9 @@ class OwnAttention(nn.Module):
         super().__init__()
         self.own = make("attention", vars(config)["attention"], size=size, config=config)
         self.hops = hops
+        for name, module in list(self.own.named_modules()):
+            if type(module) is nn.Dropout:  # Ours does the same, several times as fast.
+                self.own.set_submodule(name, Dropout(module.p))
 
     def forward(self, H: Tensor, batch: Batch) -> Tensor:
         lengths = batch.mask.sum(dim=1).cpu().numpy()

@@ -145,7 +145,7 @@ def interval(lab: Lab) -> list[Check]:
 def sample() -> list[Callable[[Lab], list[Check]]]:
     """Every kind of model, the three main losses, every later stage, and a step of each kind."""
     zhuang, minilm = Zhuang.as_written(), TRANSFORMERS["minilm"]
-    default = storage.read(SHIPPED / "english").config
+    default: Any = storage.read(SHIPPED / "english").config
     staged = replace(default, limit=100, epochs=1, negations=100, taught=50, negated_phrases=100)
     audited = {"model": minilm, "size": 200, "method": ["weights", METHODS["weights"].version]}
     baseline = {"entrant": GLOVE, "tests": ["sick", "stsb", "translated"], "limit": None}

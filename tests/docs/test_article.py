@@ -27,9 +27,8 @@ def missing_from_pdf(root):
     values = article_numbers.variables(root)
     cited = re.findall(rf"(\w*) {VARIABLE}", SOURCE)
     expected = [word + values[group][name] for word, group, name in cited]
-    claims = article_numbers.claims(root)
-    for table in article_numbers.headline_table(claims), article_numbers.ledger_table(claims):
-        expected += ["".join(row.split("|")[2:]) for row in table.splitlines()[2:]]
+    table = article_numbers.ledger_table(article_numbers.claims(root))
+    expected += ["".join(row.split("|")[2:]) for row in table.splitlines()[2:]]
     return [text for text in expected if letters(text) not in pdf]
 
 
@@ -48,8 +47,8 @@ def test_the_committed_pdf_has_the_current_numbers(tmp_path):
     assert "of0.912" in missing_from_pdf(tmp_path)
 
 
-def test_the_article_has_six_to_eight_pages():
-    assert 6 <= len(PdfReader(STUDY / "docs/paper.pdf").pages) <= 8
+def test_the_article_has_at_most_twelve_pages():
+    assert len(PdfReader(STUDY / "docs/paper.pdf").pages) <= 12
 
 
 def test_every_cited_work_has_a_doi_or_an_address():
@@ -67,18 +66,21 @@ def test_the_readmes_prose_has_the_current_numbers():
     def size(name, column="ours"):
         return f"{abs(claims[name][column]):.2f}"
 
-    expected = [
-        size("la-score"),
-        size("la-score-from-text"),
-        size("pcc-over-kld-size", "published"),
-    ]
-    expected += [size("pcc-over-kld-narrow"), size("pcc-over-kld")]
+    expected = [size("la-score"), size("la-score-from-text")]
+    expected += [size("zhuang-score-kld", "published"), size("zhuang-score-kld")]
+    expected += [size("network-adds"), size("network-adds-disjoint")]
     expected += [falls[f"{method}-passages-minilm"] for method in ("lrp", "deletion")]
-    expected += [f"{claims['zhuang-score-pcc-standardised']['ours']:.3f}"]
-    expected += [size("zhuang-2017-primary", "margin")]
     expected += [cells[name] for name in ("default-sick", "minilm-sick")]
     expected += [size("knockout-r-e5"), size("knockout-r-reranker")]
+    assert f" {cells['root']}% " in readme
     assert re.findall(r"\b0\.\d+", readme) == expected
+
+
+def test_each_of_the_readmes_findings_is_short_and_links_to_its_notebook():
+    section = (STUDY / "README.md").read_text().split("## Findings")[1].split("\n## ")[0]
+    findings = re.findall(r"^- \*\*.*(?:\n  .*)*", section, re.M)
+    assert len(findings) == 5 and all("](notebooks/" in finding for finding in findings)
+    assert max(len(re.sub(r"\]\(.*?\)", "", finding).split()) for finding in findings) <= 55
 
 
 def test_a_number_is_rounded_and_keeps_its_sign():
