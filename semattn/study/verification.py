@@ -44,26 +44,31 @@ class Check(NamedTuple):
         return self.recorded is not None and abs(self.new - self.recorded) <= self.tolerance
 
 
-def _curve(name: str, record: Json | None, curve: list[dict[str, float]]) -> Iterator[Check]:
-    for epoch, new in enumerate(curve, 1):
-        old = record["result"]["curve"][epoch - 1] if record else {}
+def _curve(name: str, config: Config, curve: list[dict[str, float]]) -> Iterator[Check]:
+    """An early correlation is unstable, so it may differ by as much as its seeds do."""
+    records = [store.committed(run, {"config": each}) for each in config.with_seeds(3)]
+    curves = [record["result"]["curve"] for record in records if record]
+    for epoch, new in enumerate(curve):
+        old, where = curves[0][epoch] if records[0] else {}, f"in epoch {epoch + 1}"
         loss = LOSS_SHARE * abs(old.get("loss", 0))
-        yield Check(f"{name}: loss in epoch {epoch}", old.get("loss"), new["loss"], loss)
-        what = f"{name}: dev Pearson in epoch {epoch}"
-        yield Check(what, old.get("pearson"), new["pearson"], PEARSON)
+        yield Check(f"{name}: loss {where}", old.get("loss"), new["loss"], loss)
+        spread = max(PEARSON, np.ptp([each[epoch]["pearson"] for each in curves] or [0]))
+        yield Check(f"{name}: dev Pearson {where}", old.get("pearson"), new["pearson"], spread)
 
 
 def first_epochs(name: str, config: Config, epochs: int, lab: Lab) -> list[Check]:
-    _, trainer = start(config, lab.device)
+    record, (_, trainer) = store.committed(run, {"config": config}), start(config, lab.device)
+    if record and record["precision"] == "float32":
+        trainer.mixed = False
     for _ in range(epochs):
         trainer.run_epoch()
-    return list(_curve(name, store.committed(run, {"config": config}), trainer.curve))
+    return list(_curve(name, config, trainer.curve))
 
 
 def whole_run(name: str, config: Config, lab: Lab) -> list[Check]:
     record = store.committed(run, {"config": config})
     new = replace(lab, rerun=True).result(run, config=config)
-    checks = list(_curve(name, record, new["curve"][:1]))
+    checks = list(_curve(name, config, new["curve"][:1]))
     for split, metrics in new["metrics"].items():
         old = record["result"]["metrics"][split]["pearson"] if record else None
         checks.append(Check(f"{name}: {split} Pearson", old, metrics["pearson"], PEARSON))

@@ -41,6 +41,12 @@ def start(config: Config, data: Splits, device: str) -> tuple[Parts, Trainer]:
     """An untrained model, and its trainer."""
     if getattr(config, "rank", 1) == 0:
         raise SemattnError("A transformer of rank 0 is untuned, and has nothing to train.")
+    gold = [pair.gold for pair in data["train"]]
+    if min(gold) < config.lowest or max(gold) > config.highest:
+        raise SemattnError(
+            f"The scores of {config.data} run from {min(gold):g} to {max(gold):g}, and this "
+            f"model's from {config.lowest} to {config.highest}. Set lowest and highest."
+        )
     parts = build(config, data["train"], device)
     train, dev = (prepare(config, parts, data[split]) for split in ("train", "dev"))
     if train.features is not None:

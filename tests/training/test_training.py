@@ -12,7 +12,8 @@ from semattn.study import datasets, recorded_runs
 from semattn.study.lab import Lab
 from semattn.study.store import COMMITTED
 from semattn.text.features import adapt
-from semattn.training import loop
+from semattn.text.corpora import Pair
+from semattn.training import fitting, loop
 
 KINDS = "tai", "la", "zhuang", "transformer"
 
@@ -135,3 +136,9 @@ def test_the_written_sizes_are_the_winners_of_the_declared_search():
     grid = {(h, a): replace(paper, hidden=h, attention_units=a) for h, a in sizes}
     dev = Lab(COMMITTED).train(grid, by=["hidden", "units"]).query("split == 'dev'")
     assert sizes[dev.pearson.round(3).argmax()] == (paper.hidden, paper.attention_units)
+
+
+def test_scores_outside_the_models_scale_are_refused():
+    pairs = [Pair("a dog", "a cat", 0.0), Pair("a dog", "the dog", 5.0)]
+    with pytest.raises(semattn.SemattnError, match=r"from 0 to 5, and this model's from 1 to 5"):
+        fitting.start(La(data="stsb"), {"train": pairs, "dev": pairs}, "cpu")
