@@ -1,6 +1,7 @@
 """A parallel map of independent runs over local processes, or over a Dask cluster."""
 
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 
 import joblib
@@ -13,6 +14,8 @@ _TURN = threading.Lock()
 def spread[T](tasks: Sequence[Callable[[], T]], jobs: int, scheduler: str | None) -> Iterator[T]:
     """Each task's result, in order."""
     if not scheduler:
+        # joblib replaces a worker whose memory has grown, as a loaded model makes it do.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         yield from joblib.Parallel(jobs, return_as="generator", batch_size=1)(
             joblib.delayed(task)() for task in tasks
         )

@@ -11,8 +11,8 @@ from semattn.models.schedules import rate_factor
 from semattn.study import datasets, recorded_runs
 from semattn.study.lab import Lab
 from semattn.study.store import COMMITTED
-from semattn.text.features import adapt
 from semattn.text.corpora import Pair
+from semattn.text.features import adapt
 from semattn.training import fitting, loop
 
 KINDS = "tai", "la", "zhuang", "transformer"
