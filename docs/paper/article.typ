@@ -14,4 +14,4 @@
 #show heading.where(level: 2): set text(size: 11pt)
 #show <refs>: set text(size: 9pt)
 #show <refs>: set par(justify: false, leading: 0.45em)
-#show <refs>: set block(spacing: 0.6em)
+#show <refs>: set block(spacing: 0.95em)

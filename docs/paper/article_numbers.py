@@ -9,6 +9,16 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 MOST_DIGITS = 3
+#: The ids, without "la-", of what La only implies, suggests or expects.
+UNSTATED = [
+    "more-data",
+    "long-sentences",
+    "transfer",
+    "thesaurus",
+    "neighbours",
+    "summaries",
+    "hypernyms",
+]
 #: The tables of `figures/` whose every cell may be cited, each under a group, with its digits.
 WHOLE_TABLES = {
     "fall": ("explanation_replacement", 3),
@@ -29,7 +39,7 @@ def claims(root: Path = ROOT) -> list[Claim]:
 def of_papers(rows: list[Claim]) -> list[Claim]:
     """The claims that the papers state, with La's first. The notebooks judge the others too."""
     counted = [row for row in rows if row["paper"] and row["kind"] == "claim"]
-    counted = [row for row in counted if not row["claim"].startswith(("Implied:", "Expected:"))]
+    counted = [row for row in counted if row["id"].removeprefix("la-") not in UNSTATED]
     return sorted(counted, key=lambda row: row["paper"])
 
 
@@ -100,4 +110,4 @@ def ledger_table(rows: list[Claim]) -> str:
         margin = f"; margin {row['margin']:g}" if row["margin"] else ""
         stated = f"{row['claim']} ({row['where']}; {row['reading']}{margin}).{note}"
         lines.append([stated, *_result(row)])
-    return _markdown_table({"Claim": 56, "Published": 10, "Our result": 21, "Verdict": 13}, lines)
+    return _markdown_table({"Claim": 49, "Published": 11, "Our result": 26, "Verdict": 14}, lines)
