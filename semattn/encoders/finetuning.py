@@ -40,6 +40,19 @@ def _optimise(
     parts.network.eval()
 
 
+def _targets(
+    pairs: Sequence[Pair], device: torch.device
+) -> tuple[list[str], np.ndarray, np.ndarray, Tensor, Tensor]:
+    """The distinct texts, each side's places among them, whether each text has no negation, and
+    the cosine that each pair should have."""
+    row = {text: i for i, text in enumerate(sentences(pairs))}
+    left, right = np.array([(row[pair.left], row[pair.right]) for pair in pairs]).T
+    plain = torch.tensor([not is_negated(text) for text in row], device=device)
+    gold = torch.tensor([pair.gold for pair in pairs], device=device)
+    wanted = torch.where(gold < 0, CONFLICT, UNRELATED + (1 - UNRELATED) * gold)
+    return list(row), left, right, plain, wanted
+
+
 def finetune_negation(parts: Parts, pairs: Sequence[Pair], seed: int) -> None:
     """Fit the cosines of pairs that are scored from 0 to 1, where -1 marks a negation.
 
@@ -47,12 +60,9 @@ def finetune_negation(parts: Parts, pairs: Sequence[Pair], seed: int) -> None:
     So a plain text is held to its vector, and two texts to their cosine, unless they are
     related and just one is negated.
     """
-    row, device = {text: i for i, text in enumerate(sentences(pairs))}, parts.network.device
-    left, right = np.array([(row[pair.left], row[pair.right]) for pair in pairs]).T
-    texts, before = parts.reader.read([*row]).texts, _vectors(parts, [*row])
-    plain = torch.tensor([not is_negated(text) for text in row], device=device)
-    gold = torch.tensor([pair.gold for pair in pairs], device=device)
-    wanted = torch.where(gold < 0, CONFLICT, UNRELATED + (1 - UNRELATED) * gold)
+    device = parts.network.device
+    distinct, left, right, plain, wanted = _targets(pairs, device)
+    texts, before = parts.reader.read(distinct).texts, _vectors(parts, distinct)
 
     def loss(rows: np.ndarray) -> Tensor:
         some, sides = np.unique(np.concatenate([left[rows], right[rows]]), return_inverse=True)
@@ -107,13 +117,10 @@ def separate_negations(parts: Parts, pairs: Sequence[Pair], seed: int) -> None:
     each text is now the vector of its affirmative form, so "not fast" and "not friendly" end as
     far apart as "fast" and "friendly".
     """
-    row, device = {text: i for i, text in enumerate(sentences(pairs))}, parts.network.device
-    left, right = np.array([(row[pair.left], row[pair.right]) for pair in pairs]).T
-    texts, is_mixed = parts.reader.read([*row]).texts, precision(device) == "bfloat16"
-    reference = _vectors(parts, [affirmed(text) if is_negated(text) else text for text in row])
-    plain = torch.tensor([not is_negated(text) for text in row], device=device)
-    gold = torch.tensor([pair.gold for pair in pairs], device=device)
-    wanted = torch.where(gold < 0, CONFLICT, UNRELATED + (1 - UNRELATED) * gold)
+    device = parts.network.device
+    distinct, left, right, plain, wanted = _targets(pairs, device)
+    texts, is_mixed = parts.reader.read(distinct).texts, precision(device) == "bfloat16"
+    reference = _vectors(parts, [affirmed(text) if is_negated(text) else text for text in distinct])
 
     def loss(rows: np.ndarray) -> Tensor:
         some, sides = np.unique(np.concatenate([left[rows], right[rows]]), return_inverse=True)

@@ -42,11 +42,12 @@ def load(
     check_device(device)
     prompts = [prompt, query_prompt, document_prompt]
     if isinstance(name, str | os.PathLike) and is_saved(name):  # type: ignore[arg-type]
+        folder = locate(name)  # type: ignore[arg-type]
         if any(each is not None for each in prompts):
             raise SemattnError(
                 f"{name} was saved with its own prompts or none, and takes no other."
             )
-        model = _saved(storage.read(locate(name), trust_code), device, int8)  # type: ignore[arg-type]
+        model = _saved(storage.read(folder, trust_code), device, int8)
     else:
         model = _of_the_library(name, device, prompts)
     if int8 and (model.is_library or not hasattr(model.engine, "session")):

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from semattn import source_hashes
 from semattn.errors import SemattnError
 from semattn.estimates import Estimate
 from semattn.files import STUDY
@@ -16,7 +17,7 @@ from semattn.notebook import execution, parameters
 from semattn.notebook.publisher import Publisher
 from semattn.show import plots, style
 from semattn.study import ledger
-from semattn.study.results import results
+from semattn.study.results import code_of, results
 
 SPLITS = {"dev": "Development", "test": "Test", "Primary": "SemEval-2017"}
 MOST_DRAWN = 4
@@ -43,7 +44,11 @@ def run(names: Sequence[str], given: Sequence[Sequence[str]], out: Path) -> None
         execution.run(names, fixed | point, folder)
     size = [parameters.convert(n, fixed.get(n), None) for n in ("width", "font", "font_size")]
     style.use(*size)
-    compare(folders, ", ".join(swept), Publisher(out, "sweep"))
+    unsaid = *parameters.UNIVERSAL, *parameters.PLACES, "device"
+    others = [f"{name} = {value}" for name, value in fixed.items() if name not in unsaid]
+    others += map(code_of, source_hashes.changed())
+    note = f"Run with {', '.join(others)}." if others else ""
+    compare(folders, ", ".join(swept), Publisher(out, "sweep", note))
     print(f"The comparison is in {out / 'figures'}, as sweep.csv and sweep.png", file=sys.stderr)
 
 

@@ -41,7 +41,8 @@ def test_a_shipped_transformer_gives_its_recorded_scores(name, minilm):
     assert model.config == config
     recorded = recorded_runs.predictions(Lab(COMMITTED), [config], "test")[0, :100]
     lefts, rights, *_ = zip(*corpora.stsb("test")[:100], strict=True)
-    np.testing.assert_allclose(5 * model.similarity(lefts, rights), recorded.clip(0, 5), atol=2e-3)
+    as_trained = 5 * model.ceiling * model.similarity(lefts, rights)
+    np.testing.assert_allclose(as_trained, recorded.clip(0, 5), atol=2e-3)
 
 
 @pytest.mark.slow

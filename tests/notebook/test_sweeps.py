@@ -25,11 +25,15 @@ def test_each_value_runs_and_one_table_and_plot_compare_them(write, small, tmp_p
         assert (plotted.x - runs.pearson.mean()).abs().min() < 1e-3
 
 
-def test_without_training_runs_the_claims_are_compared(write):
+def test_without_training_runs_the_claims_are_compared(write, tmp_path):
     claim = 'show.claims(own=[Claim("Twice", Estimate.exact(2 * size), id="twice")])'
-    path = write(f"from semattn.notebook import Claim, Estimate\n{claim}", declared="size = 10")
-    assert main(["run", path, "-p", "size", "20", "-p", "size", "30", "--out", "out"]) == 0
-    assert pd.read_csv("out/figures/sweep.csv", comment="#").ours.tolist() == [40, 60]
+    path = write(
+        f"from semattn.notebook import Claim, Estimate\n{claim}", declared="size = 10\nseeds = 1"
+    )
+    options = "-p size 20 -p size 30 -p seeds 2 --out out"
+    assert main(["run", path, *options.split()]) == 0
+    assert "Run with seeds = 2." in (tmp_path / "out/figures/sweep.caption.txt").read_text()
+    assert pd.read_csv("out/figures/sweep.csv", comment="#").ours.dropna().tolist() == [40, 60]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""NLTK's data, which comes to the cache when it is first needed. Run this module to get it all.
+"""NLTK's data, which comes to the cache when it is first needed.
 
 NLTK refuses files that are hard-linked or that a group may write to, as those of conda's package
 are. So we work on copies.
@@ -91,8 +91,3 @@ def _download(resource: str, root: Path) -> None:
 def stop_words() -> frozenset[str]:
     """English function words: those of NLTK's list but its negations, and the clitics."""
     return frozenset(f"{_PRONOUNS} {_VERBS} {_CONNECTIVES} {_CLITICS}".split())
-
-
-if __name__ == "__main__":
-    for each in RESOURCES:
-        nltk_folder(each)
