@@ -66,8 +66,7 @@ def drafts(trees, scratch):
             rows.append(measures | {"one phrase": 1 - labels.str.contains(",|“").mean()})
         print(f"{name}, five files of 100 answers:\n{pd.DataFrame(rows).mean().round(3).to_dict()}")
         table = explore(tree, pairs.answer, scratch)[2]
-        listed = table["topics"] if "topics" in table else table.topic + "; " + table.second_topic
-        found = [[topic for topic in cell.split("; ") if topic] for cell in listed]
+        found = [[topic for topic in cell.split("; ") if topic] for cell in table["topics"]]
         print(
             f"{name}, answers of two sentences:\n{product_reviews.draft_match(found, pairs.codes)}"
         )

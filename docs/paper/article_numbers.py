@@ -55,7 +55,8 @@ def figures(claim: Claim, most_digits: int = MOST_DIGITS) -> dict[str, str]:
     ends = claim["low"], claim["high"]
     if any(round(end, digits) == 0 for end in ends):  # Its side of 0 decides the verdict.
         digits = claim["digits"]
-    interval = f"[{', '.join(printed(end, digits) for end in ends)}]"
+    low, high = (printed(end, digits) for end in ends)
+    interval = f"[{low},\N{NO-BREAK SPACE}{high}]"
     return found | {"size": found["ours"].removeprefix("−"), "interval": interval}
 
 

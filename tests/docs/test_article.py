@@ -87,5 +87,5 @@ def test_a_number_is_rounded_and_keeps_its_sign():
     claim = {"published": None, "ours": -0.0203, "low": -0.0327, "high": -0.0004, "digits": 4}
     shown = article_numbers.figures(claim)
     assert (shown["ours"], shown["size"], shown["published"]) == ("−0.020", "0.020", "")
-    assert shown["interval"] == "[−0.0327, −0.0004]"
-    assert article_numbers.figures(claim | {"high": -0.008})["interval"] == "[−0.033, −0.008]"
+    assert shown["interval"] == "[−0.0327,\xa0−0.0004]"
+    assert article_numbers.figures(claim | {"high": -0.008})["interval"] == "[−0.033,\xa0−0.008]"
