@@ -14,7 +14,7 @@ from semattn.errors import SemattnError
 from semattn.validation import checked, options
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
-Loss = Literal["nll", "mse", "kld", "pcc", "kld_slip", "cosent"]
+Loss = Literal["nll", "mse", "kld", "pcc", "kld_printed", "kld_slip", "cosent"]
 #: "halve" halves the rate every 5 epochs, and "hundredth" divides it by 100 every 15.
 Schedule = Literal["constant", "halve", "hundredth", "linear"]
 

@@ -32,6 +32,12 @@ def kld(prediction: Prediction, gold: Tensor, lowest: int) -> Tensor:
     return (torch.xlogy(target, target) - target * log_p).sum(dim=1).mean()
 
 
+def kld_printed(prediction: Prediction, gold: Tensor, lowest: int) -> Tensor:
+    """KLD as Zhuang and Chang print it, with the rows of p counted from 1. Each target then lies
+    one class too low, and what falls below the first class is lost."""
+    return kld(prediction, gold - 1, lowest)
+
+
 def kld_slip(prediction: Prediction, gold: Tensor, lowest: int) -> Tensor:
     """KLD with a common mistake: probabilities are passed where their logarithms belong."""
     return kld(prediction._replace(log_p=_log_p(prediction).exp()), gold, lowest)
@@ -62,16 +68,17 @@ LOSSES: dict[str, Callable[[Prediction, Tensor, int], Tensor]] = {
     "mse": mse,
     "kld": kld,
     "pcc": pcc,
+    "kld_printed": kld_printed,
     "kld_slip": kld_slip,
     "cosent": cosent,
 }
 
 
 def leaves_scale_free(config: Config) -> bool:
-    """Whether the loss ignores a shift of all scores, so that they need calibrating afterwards.
+    """Whether the loss leaves the scores off the gold scale, so that they need calibrating.
     A user's own loss is tried on some predictions, and on the same ones moved up by one class."""
     if config.loss in LOSSES:
-        return config.loss in ("pcc", "cosent")
+        return config.loss in ("pcc", "cosent", "kld_printed")
     loss, classes = custom.find(config.loss, {}, "loss"), config.highest - config.lowest + 1
     random = torch.Generator().manual_seed(0)
     log_p = torch.randn(config.batch_size, classes, generator=random).log_softmax(dim=1)
