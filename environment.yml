@@ -13,6 +13,7 @@ dependencies:
   - spacy-model-en_core_web_lg=3.8
   - nltk>=3.9.1
   - py-rattler>=0.26
+  - backports.zstd
   - transformers>=5
   # Exploring a file of texts
   - pandas>=2.2

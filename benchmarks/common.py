@@ -71,7 +71,7 @@ def operations(work):
 
 def encoding_operations(model, texts):
     """Those of MiniLM's six layers, each with twelve square matrices' worth of weights."""
-    return sum(len(ids) + 2 for ids in model.engine.subwords.ids(texts)) * 6 * 12 * 2 * 384**2
+    return sum(len(ids) + 2 for ids in model.subwords.ids(texts)) * 6 * 12 * 2 * 384**2
 
 
 def share(count, seconds, threads=1, int8=False):

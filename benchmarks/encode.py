@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 import semattn
 from semattn.cores import threads
-from semattn.study.datasets import banking77
+from semattn.extensions.study.datasets import banking77
 from semattn.text.vectors import unit
 
 TEXTS, PEER = 1000, "Xenova/all-MiniLM-L6-v2"

@@ -14,7 +14,7 @@ from captum.attr import FeatureAblation
 from common import peak_memory, race
 
 import semattn
-from semattn.study.datasets.explanation_corpora import matching_pairs
+from semattn.extensions.study.datasets.explanation_corpora import matching_pairs
 from semattn.text.words import replaced, split
 
 MODELS = {

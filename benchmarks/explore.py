@@ -27,8 +27,8 @@ from common import encoding_operations, peer_folder, share
 
 import semattn
 from semattn.cores import threads
+from semattn.extensions.study.datasets import banking77
 from semattn.models.config import MINILM
-from semattn.study.datasets import banking77
 from semattn.text.resources import nltk_folder
 
 PEER = """

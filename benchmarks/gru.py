@@ -15,7 +15,6 @@ from semattn.models.config import Zhuang
 from semattn.models.devices import training_mode
 from semattn.models.heads import ZhuangHead
 from semattn.study import recorded_runs
-from semattn.text.features import adapt
 from semattn.training.losses import pcc
 
 STEPS, FEATURES = 8, 28
@@ -45,7 +44,7 @@ class Packed(nn.Module):
 
 if __name__ == "__main__":
     os.environ["SEMATTN_PRECISION"] = "float32"
-    config, cpu = Zhuang.as_written(features=adapt(noise), vectors="random"), torch.device("cpu")
+    config, cpu = Zhuang.as_written(features=noise, vectors="random"), torch.device("cpu")
     model, trainer = recorded_runs.start(config, "cpu")
     pairs, ragged = trainer.train, trainer.train.texts.ids
     texts = torch.from_numpy(ragged.values).split(ragged.lengths.tolist())

@@ -19,10 +19,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from semattn.extensions.study.datasets import banking77, product_reviews
 from semattn.files import STUDY
-from semattn.study.datasets import banking77, product_reviews
 
-RELEASE = "2b3392d8f9dc6240b4dcb946809d5244ee79daa1"
+RELEASE = "bce7ca0d9959cb3109b170cf88a7dc3397000149"
 
 
 def explore(tree, texts, scratch):

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import semattn
-from semattn.study.datasets import banking77
+from semattn.extensions.study.datasets import banking77
 
 QUERIES = "late delivery of my card", "charged twice", "zzxqy", "how do I close the account?"
 

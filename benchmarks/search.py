@@ -14,10 +14,10 @@ import pandas as pd
 from sklearn.metrics import average_precision_score
 
 import semattn
-from semattn.exploration.contents import Contents
-from semattn.exploration.search import Searcher, _without_negations, build_index
-from semattn.inference.folders import fingerprint
-from semattn.study.datasets import pros_and_cons
+from semattn.extensions.exploration.contents import Contents
+from semattn.extensions.exploration.search import Searcher, _without_negations, build_index
+from semattn.extensions.study.datasets import pros_and_cons
+from semattn.inference.storage import fingerprint
 from semattn.text.vectors import unit
 
 

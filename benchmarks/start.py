@@ -8,7 +8,7 @@ from functools import partial
 from common import race
 
 import semattn
-from semattn.study.datasets import banking77
+from semattn.extensions.study.datasets import banking77
 
 
 def python(*arguments):

@@ -2,15 +2,15 @@
 
 import argparse
 import io
-import json
 import os
 import sys
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import semattn
+from semattn import optional
+from semattn.characters import has_colour
 from semattn.errors import SemattnError
 
 
@@ -22,73 +22,10 @@ def _run(args: argparse.Namespace) -> None:
 
 
 def _compare(args: argparse.Namespace) -> None:
-    from semattn.inference.comparison import comparison_text
+    from semattn.inference.model import comparison_text
 
     found = semattn.load(args.model, args.device).compare(args.left, args.right)
-    print(comparison_text(found, _colour()))
-
-
-def _explain(args: argparse.Namespace) -> None:
-    from semattn.files import user_path, write_text
-    from semattn.show.shading import html_page
-
-    model = semattn.load(
-        args.model,
-        args.device,
-        query_prompt=args.query_prompt,
-        document_prompt=args.document_prompt,
-    )
-    if args.other is None:
-        found = model.explain(args.query, args.passage, args.method, args.by)
-    else:
-        found = model.contrast(args.query, args.passage, args.other, args.method, args.by)
-    if args.html:
-        write_text(user_path(args.html), html_page(found.as_html()))
-    print(json.dumps(found.to_dict()) if args.json else found.as_text(_colour()))
-
-
-def _explore(args: argparse.Namespace) -> None:
-    from semattn.exploration.folder import check_free
-
-    for source in args.file, args.topics:
-        check_free(args.out, source)
-    options = args.column, args.clusters, args.model, args.device
-    own = {"by": _by(args), "topics": args.topics, "coded": args.coded} | _reading(args)
-    found = semattn.explore(args.file, *options, **own)
-    found.save(args.out)
-    _list(found, args.out)
-
-
-def _revise(args: argparse.Namespace) -> None:
-    _list(semattn.Exploration.revise(args.folder, _by(args), args.encoding), args.folder)
-
-
-def _assign(args: argparse.Namespace) -> None:
-    from semattn.exploration.folder import TABLES, check_free, edited
-    from semattn.files import user_path
-
-    folder = user_path(args.folder)
-    if folder.resolve() == user_path(args.out).resolve():
-        raise SemattnError(
-            f"{args.out} holds the topics, and would be replaced. Name a new folder."
-        )
-    if {*edited(folder)} & {*TABLES} and (folder / "exploration.json").exists():
-        raise SemattnError(f"{folder} has edits. First take them up with semattn revise {folder}.")
-    check_free(args.out, args.file)
-    first = semattn.Exploration.load(folder, args.device)
-    found = first.wave(args.file, args.column, _by(args), args.model, **_reading(args))
-    found.save(args.out)
-    _list(found, args.out)
-
-
-def _search(args: argparse.Namespace) -> None:
-    from semattn.exploration import folder, listings, search
-    from semattn.files import user_path
-
-    search.check_query(args.query, args.top)
-    contents, index, _ = folder.load(user_path(args.folder))
-    hits = search.Searcher(contents, index, args.device).search(args.query, args.top)
-    print(listings.hits_text(hits, _colour()))
+    print(comparison_text(found, has_colour()))
 
 
 def _verify(args: argparse.Namespace) -> None:
@@ -108,34 +45,11 @@ def _check(args: argparse.Namespace) -> None:
         raise SemattnError(f"{args.device} does not give the CPU's numbers for every model.")
 
 
-def _by(args: argparse.Namespace) -> Any:
-    """Each --by, with the --order that follows it."""
-    found: dict[str, list[str]] = {}
-    for before, each in pairwise([None, *(args.by or ())]):
-        if isinstance(each, str):
-            found[each] = []
-        elif isinstance(before, str):
-            found[before] = each
-        else:
-            raise SemattnError("--order must follow the --by whose groups it orders.")
-    return found or None
+def _of_the_extensions(args: argparse.Namespace) -> None:
+    getattr(optional.extension("commands", f"semattn {args.name}"), args.name)(args)
 
 
-def _reading(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in ("encoding", "sheet", "header")}
-
-
-def _list(found: "semattn.Exploration", folder: Path) -> None:
-    from semattn.exploration.listings import topics_text
-
-    print(topics_text(found.contents))
-    print(f"\nOpen {folder / 'report.html'} in a browser, or texts.csv in a spreadsheet.")
-
-
-def _colour() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-
-
+_COMMANDS = {"run": _run, "compare": _compare, "verify": _verify, "check": _check}
 #: Each argument, once, with what `add_argument` takes. A colon sets apart two of one name.
 _ARGUMENTS: dict[str, dict[str, Any]] = {
     "notebooks": {
@@ -213,8 +127,8 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
 
 #: In words, for the commands that choose a model themselves.
 _USUAL_MODELS = {
-    _explore: "minilm, or multilingual for other languages than English",
-    _assign: "the exploration's own, or multilingual for other languages than English",
+    "explore": "minilm, or multilingual for other languages than English",
+    "assign": "the exploration's own, or multilingual for other languages than English",
 }
 
 
@@ -223,32 +137,33 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"semattn {semattn.__version__}")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
-    def add(command: Any, about: str, arguments: str, **defaults: object) -> None:
-        own = commands.add_parser(command.__name__.strip("_"), help=about, description=about)
+    def add(title: str, about: str, arguments: str, **defaults: object) -> None:
+        about += "" if title in _COMMANDS else " (needs the extensions)"
+        own = commands.add_parser(title, help=about, description=about)
         for name in arguments.split():
             required: Any = {"required": "out" not in defaults} if name == "--out" else {}
-            usual = defaults.get("model") or _USUAL_MODELS.get(command)
+            usual = defaults.get("model") or _USUAL_MODELS.get(title)
             about_it: Any = {"help": _ARGUMENTS[name].get("help", "").format(usual)}
             own.add_argument(name.partition(":")[0], **_ARGUMENTS[name] | required | about_it)
-        own.set_defaults(command=command, **defaults)
+        own.set_defaults(name=title, **defaults)
 
     reading = "--out --column --by --order --sheet --encoding --header --device"
     about = "execute notebooks, and write their tables and figures to semattn-out or to --out"
-    add(_run, about, "notebooks -p --out --device", out="semattn-out")
+    add("run", about, "notebooks -p --out --device", out="semattn-out")
     about = "score two texts, and mark the words that weigh most"
-    add(_compare, about, "left right --model --device", model="english")
+    add("compare", about, "left right --model --device", model="english")
     about = "show which words count for and against a match, or why one passage outranks another"
     options = "--by:unit --method --json --html --model --query-prompt --document-prompt --device"
-    add(_explain, about, f"query passage other {options}", model="english")
+    add("explain", about, f"query passage other {options}", model="english")
     about = "sort a file of texts into topics, with a report"
-    add(_explore, about, f"file {reading} --topics --coded --clusters --model")
-    add(_search, "find texts by their meaning, after explore", "folder query --top --device")
-    add(_revise, "apply your edits to topics.csv and texts.csv", "folder --by --order --encoding")
+    add("explore", about, f"file {reading} --topics --coded --clusters --model")
+    add("search", "find texts by their meaning, after explore", "folder query --top --device")
+    add("revise", "apply your edits to topics.csv and texts.csv", "folder --by --order --encoding")
     about = "put new texts into the topics of an exploration"
-    add(_assign, about, f"folder file {reading} --model")
+    add("assign", about, f"folder file {reading} --model")
     about = "retrain some of the committed results, and compare the new values with them"
-    add(_verify, about, "checked --device --out --write-hashes", out=Path("semattn-out/verify"))
-    add(_check, "compare a GPU with the CPU, for every model", "--device", device="cuda")
+    add("verify", about, "checked --device --out --write-hashes", out=Path("semattn-out/verify"))
+    add("check", "compare a GPU with the CPU, for every model", "--device", device="cuda")
     return top
 
 
@@ -257,7 +172,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal can show every text.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        args.command(args)
+        _COMMANDS.get(args.name, _of_the_extensions)(args)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -121,7 +121,7 @@ def together(folder: Path, editable: Mapping[str, str] | None = None) -> Iterato
             draft.mkdir()
             yield draft
         return
-    with _folder_lock(folder):
+    with folder_lock(folder):
         settle(folder)
         _remove(draft := folder / _DRAFT)
         try:
@@ -138,7 +138,7 @@ def settle(folder: Path) -> None:
     """Recover a transaction that was cut short. Call it before reading such a folder."""
     if not (committed := folder / _COMMITTED).is_dir():
         return
-    with _folder_lock(folder):
+    with folder_lock(folder):
         listing = committed / _EDITABLE
         editable = json.loads(listing.read_bytes()) if listing.exists() else {}
         for path in sorted({*committed.glob("*")} - {listing}):
@@ -151,5 +151,5 @@ def settle(folder: Path) -> None:
         _remove(committed)
 
 
-def _folder_lock(folder: Path) -> "FileLock":
+def folder_lock(folder: Path) -> "FileLock":
     return lock(f"folders/{hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]}")

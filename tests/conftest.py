@@ -85,14 +85,14 @@ def lab(tmp_path):
 @pytest.fixture
 def fit(tmp_path):
     """Trains a config with no record, and gives its model and its trainer."""
-    from semattn.inference import Model
+    from semattn.inference import model_of
     from semattn.study.datasets import splits
     from semattn.training import fitting
 
     def fitted(config, device="cpu"):
         parts, trainer = fitting.fit(config, splits(config), device, tmp_path / "checkpoint")
         (tmp_path / "checkpoint").unlink()
-        return Model(config, parts), trainer
+        return model_of(config, parts), trainer
 
     return fitted
 

@@ -14,7 +14,14 @@ from semattn.notebook import execution, parameters
 
 #: Small enough for CI. Each notebook takes those that it has.
 TINY = dict.fromkeys(["seeds", "ablation_seeds", "added_seeds", "tree_seeds", "trials"], "1")
-TINY |= {"epochs": "1", "limit": "20", "rates": "1e-4", "size": "30", "clusters": "3"}
+TINY |= {
+    "epochs": "1",
+    "limit": "20",
+    "rates": "1e-4",
+    "size": "30",
+    "audited": "30",
+    "clusters": "3",
+}
 TINY |= {"device": "cpu", "memory": "16", "sentence_size": "20"}
 NOTEBOOKS = sorted(parameters.NOTEBOOKS.glob("*.ipynb"))
 
@@ -83,7 +90,7 @@ def test_a_committed_notebook_is_clean_and_was_run(path):
 
 def tiny_search_models(bert_folder, folder):
     """The parameters of notebook 14, for models that read only the start of a text."""
-    from tests.inference.test_library import encoder, reranker
+    from tests.extensions.encoders.test_library import encoder, reranker
 
     for make in encoder, reranker:
         make(bert_folder).save(str(folder / make.__name__), create_model_card=False)
@@ -94,11 +101,11 @@ def tiny_search_models(bert_folder, folder):
 @pytest.mark.corpus
 @pytest.mark.parametrize("path", NOTEBOOKS[2:], ids=lambda path: path.stem)
 def test_a_notebook_reruns_at_a_tiny_size(path, tmp_path, request):
-    if path.stem[:2] in ("08", "09", "10"):
+    if path.stem[:2] in ("09", "10"):
         request.getfixturevalue("minilm")  # These need the model hub.
     before, (_, own) = committed(), execution.taken(path, {})
     given = {name: TINY[name] for name in TINY if name in own}
-    if path.stem[:2] == "09":  # It trains many transformers. Notebook 08 trains real ones.
+    if path.stem[:2] == "09":  # It trains many transformers.
         given |= {"encoder": str(request.getfixturevalue("bert_folder")), "frozen_layers": "1"}
     if path.stem[:2] == "14":
         given |= tiny_search_models(request.getfixturevalue("bert_folder"), tmp_path)
@@ -139,7 +146,7 @@ def test_the_notebook_explores_a_users_file(minilm, tmp_path):
 def test_a_transformer_is_tuned_on_a_users_pairs_and_joins_the_leaderboard(
     pair_file, bert_folder, lab, tmp_path, corpora_in_reach
 ):
-    from semattn.study.experiments import systems
+    from semattn.extensions.study.experiments import systems
 
     given = {"paper": "transformer", "pairs": pair_file, "encoder": bert_folder, "epochs": 1}
     execution.run(["11"], {name: str(value) for name, value in given.items()}, tmp_path / "out")

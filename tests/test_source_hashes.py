@@ -21,7 +21,12 @@ from semattn.text import arrays
 
 
 def test_the_committed_hashes_are_up_to_date():
-    assert not source_hashes.changed(), "Run semattn verify --write-hashes."
+    listed = json.loads(source_hashes.FILE.read_text())
+    unlisted = [
+        n for g, files in source_hashes._LOADED.items() for n in files if n not in listed[g]
+    ]
+    edited = [*source_hashes.changed(), *source_hashes.edited_configs(), *unlisted]
+    assert not edited, "Run semattn verify --write-hashes."
 
 
 def test_a_hash_covers_what_code_does_and_nothing_else():
@@ -32,11 +37,62 @@ def test_a_hash_covers_what_code_does_and_nothing_else():
     assert len({code_hash(plain.replace(*edit)) for edit in edits} | {code_hash(plain)}) == 6
 
 
-def test_every_pattern_has_files_and_only_what_computes_no_numbers_has_no_group():
-    patterns = " ".join(source_hashes.GROUPS.values()).split()
-    assert [pattern for pattern in patterns if not any(PACKAGE.glob(pattern))] == []
-    grouped = {path for files in source_hashes._LOADED.values() for path in files}
-    assert not {path.parent.name for path in grouped} & {"show", "notebook", "report", "editing"}
+def test_a_hash_leaves_out_the_wording_of_messages():
+    code = 'if x > 1:\n    raise SemattnError(f"Too large: {x}.")\nwarn("Slow.")\nprogress(y, "A")'
+    assert code_hash(code) == code_hash(code.replace("large", "big").replace('"A', '"B'))
+    assert code_hash(code) == code_hash(code.replace("Slow", "Long"))
+    assert code_hash(code) not in {code_hash(code.replace(*e)) for e in [("1", "2"), ("(y", "(z")]}
+
+
+def test_every_declared_place_exists():
+    places = [*" ".join(source_hashes.GROUPS.values()).split(), *source_hashes.NO_NUMBERS]
+    assert [place for place in places if not (PACKAGE / place).exists()] == []
+
+
+@pytest.fixture
+def changed_by(tmp_path):
+    """The groups and the config classes that count as changed in a copy of the package, after some
+    files are written or edited there."""
+    package = tmp_path / "semattn"
+    shutil.copytree(PACKAGE, package, ignore=shutil.ignore_patterns("*.safetensors", "*.pyc"))
+
+    def changed(name, old, new):
+        (path := package / name).parent.mkdir(exist_ok=True)
+        content = path.read_bytes() if path.exists() else b""
+        assert old in content
+        path.write_bytes(content.replace(old, new, 1))
+        code = "from semattn import source_hashes as s; print(*s.changed(), *s.edited_configs())"
+        return subprocess.check_output(
+            [sys.executable, "-c", code], cwd=tmp_path, text=True
+        ).split()
+
+    return changed
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "expected"),
+    [
+        ("text/.ipynb_checkpoints/corpora-checkpoint.py", b"", b"x = 1", []),
+        ("text/corpora copy.py", b"", b"x = 1", []),
+        ("models/untitled.py", b"", b"x = 1", []),
+        ("extensions/study/datasets/.DS_Store", b"", b"\0\0\1Bud1\xff\xfe", []),
+        ("training/building.py", b"No model would use", b"Nothing would use", []),
+        ("text/words.py", rb"\u0e00-\u0eff", b"", ["data"]),
+        ("extensions/study/datasets/negation_phrases.tsv", b"no ", b"not ", ["evaluation"]),
+        ("models/config.py", b"hops: int = 7", b"hops: int = 1", ["La"]),
+    ],
+)
+def test_only_a_real_change_counts(changed_by, name, old, new, expected):
+    assert changed_by(name, old, new) == expected
+
+
+def test_a_new_module_counts_once_it_is_imported(changed_by, tmp_path):
+    changed_by("models/mine.py", b"", b"SCALE = 1")
+    changed_by("models/heads.py", b"import torch\n", b"import torch\nfrom . import mine\n")
+    code = [sys.executable, "-c", "from semattn import source_hashes as s; print(s.changed())"]
+    before = subprocess.check_output(code, cwd=tmp_path)
+    assert changed_by("models/mine.py", b"1", b"2") == ["models"]
+    assert subprocess.check_output(code, cwd=tmp_path) != before
 
 
 @pytest.fixture
@@ -95,8 +151,12 @@ def test_an_edit_names_its_cost_and_meets_no_shipped_weights(edit, lab, monkeypa
 
 def test_an_edit_while_python_runs_asks_for_a_restart(lab, tmp_path, monkeypatch):
     assert not source_hashes.changed(["models"])
-    (path := tmp_path / "layer.py").write_text("x = 1  # A comment.")
-    monkeypatch.setitem(source_hashes._LOADED, "models", {path: b"x = 1"})
+    (path := tmp_path / "models" / "tree.py").parent.mkdir()
+    path.write_text("x = 1  # A comment.")
+    source_hashes.changed()
+    monkeypatch.setattr(source_hashes, "PACKAGE", tmp_path)
+    monkeypatch.setitem(source_hashes._LOADED, "data", {})
+    monkeypatch.setitem(source_hashes._LOADED, "models", {"models/tree.py": b"x = 1"})
     lab.train({"La": La()})
     path.write_text("x = 2")
     with pytest.raises(semattn.SemattnError, match="Restart the kernel"):
@@ -107,8 +167,8 @@ def test_an_edit_while_python_runs_asks_for_a_restart(lab, tmp_path, monkeypatch
 def test_a_real_edit_trains_anew_and_its_revert_brings_everything_back(small, tmp_path):
     package = tmp_path / "copy" / "semattn"
     shutil.copytree(PACKAGE, package, ignore=shutil.ignore_patterns("*.safetensors", "*.pyc"))
-    shutil.rmtree(package / "shipped")
-    for path in PACKAGE / "shipped", STUDY / "data":
+    for path in PACKAGE / "shipped", PACKAGE / "extensions/shipped", STUDY / "data":
+        shutil.rmtree(package.parent / path.relative_to(STUDY), ignore_errors=True)
         (package.parent / path.relative_to(STUDY)).symlink_to(path)
     script = f"""import json, semattn
 from semattn.models.config import La, Tai
@@ -141,6 +201,6 @@ print(json.dumps({{
     assert edited["labels"] == ["", "edited code for models"]
     replace("training/losses.py", *loss[::-1])
     replace("training/losses.py", "def mse", "# A comment.\ndef mse")
-    for name in "show/plots.py", "exploration/discovery/labels.py":
+    for name in "show/plots.py", "extensions/exploration/discovery/labels.py":
         replace(name, "\n\n\n", "\n\nEDITED = True\n\n")
     assert run("1") == first | {"trained": 0, "labels": edited["labels"]} and first["has ours"]

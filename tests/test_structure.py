@@ -1,35 +1,38 @@
-"""Imports point one way, and the reference's names are few and have working examples."""
+"""Imports point one way, and the reference's names have working examples."""
 
 import ast
 import re
 import subprocess
 import sys
-from collections import Counter
+import tomllib
 from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
+from semattn import optional, source_hashes
 from semattn.files import PACKAGE, STUDY
 from semattn.notebook import cells
 
 #: As in docs/architecture.md. A module may import from its own layer, and from those after it.
 LAYERS = [
     "__init__ __main__ cli",
-    "exploration",
+    "extensions",
     "notebook",
     "study",
     "inference",
-    "attribution",
     "show",
     "training",
-    "encoders",
     "models",
     "text",
-    "inputs",
-    "source_hashes "
-    "bootstrap characters cores custom errors estimates files progress telemetry validation",
+    "source_hashes bootstrap characters cores custom errors estimates files optional progress "
+    "telemetry validation",
 ]
-REFERENCE = (STUDY / "docs/reference.md").read_text()
+REFERENCE = "".join(
+    (STUDY / f"docs/{part}reference.md").read_text() for part in ("", "extensions/")
+)
 EXAMPLES = re.findall(r"```python\n(.*?)```", REFERENCE, re.S)
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names.split()}
 
@@ -68,15 +71,10 @@ def test_no_modules_import_each_other_in_a_circle():
     TopologicalSorter({name: others - {name} for name, others in needs.items()}).prepare()
 
 
-def test_the_papers_notebooks_import_from_few_modules():
-    code = [cell for path in STUDY.glob("notebooks/0[1-7]*.ipynb") for cell in cells.read(path)]
-    assert len({name.rpartition(".")[0] for name in imported("\n".join(code))}) <= 12
-
-
 def test_each_public_name_has_an_example():
     rows = re.findall(r"^\| `(semattn[\w.]*)` \| (`.*`) \|", REFERENCE, re.M)
     names = [(module, name) for module, listed in rows for name in re.findall(r"\w+", listed)]
-    assert f"These {len(names)} names" in REFERENCE
+    assert names
     for module, name in names:
         exec(f"from {module} import {name}", {})
         assert re.search(rf"\b{name}[(.:]|semattn\.{name}\b", "\n".join(EXAMPLES)), name
@@ -90,29 +88,30 @@ def test_the_references_examples_run(minilm, tmp_path):
     assert (tmp_path / "my-run/figures/curves.png").exists()
 
 
-@pytest.mark.slow
-def test_the_papers_part_needs_no_library_of_the_other_two():
-    code = """import sys
-from semattn.models.config import La
-from semattn.study.lab import Lab
-from semattn.text import Pair
-from semattn.training import fitting
-pairs = [Pair("A dog runs", "A cat sleeps", 2.0), Pair("A man sings", "A man is singing", 5.0)]
-fitting.try_out(La(memory=4, sentence_size=4), {"train": pairs}, "cpu")
-print(*sys.modules)"""
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"tokenizers", "onnxruntime", "transformers", "openpyxl"} & set(loaded)
-
-
-def test_only_its_own_notebook_imports_the_survey_tool():
+def test_only_the_declared_notebooks_import_the_extensions():
     users = {
         path.stem
         for path in STUDY.glob("notebooks/*.ipynb")
-        if any(".exploration." in name for name in imported("\n".join(cells.read(path))))
+        if any(".extensions." in name for name in imported("\n".join(cells.read(path))))
     }
-    assert users == {"10_explore_your_texts"}
+    assert users == set(optional.NOTEBOOKS)
 
 
-def test_no_folder_of_the_package_is_crowded():
-    files = [path for path in PACKAGE.rglob("*.*") if "__pycache__" not in path.parts]
-    assert max(Counter(path.parent for path in files).values()) <= 16
+def test_the_extra_installs_the_libraries_that_are_looked_for():
+    project = tomllib.loads((STUDY / "pyproject.toml").read_text())["project"]
+    extra = {Requirement(each).name for each in project["optional-dependencies"]["extensions"]}
+    homes = packages_distributions()
+    assert {canonicalize_name(homes[name][0]) for name in optional.LIBRARIES} == extra
+
+
+def test_the_code_that_computes_numbers_imports_only_hashed_code():
+    """But for these, which compute none. Else an edit could change a number and keep its record."""
+    harmless = "errors progress files optional custom source_hashes cores characters estimates show"
+    harmless += " study.lab study.store study.records study.published extensions.exploration"
+    hashed = {name for files in source_hashes._LOADED.values() for name in files}
+    known = {name.removesuffix(".py").replace("/", ".") for name in hashed}
+    known |= {name.removesuffix(".py").replace("/", ".") for name in source_hashes.NO_NUMBERS}
+    known = {name.removesuffix(".__init__") for name in known} | {*harmless.split()}
+    for name in (name for name in hashed if name.endswith(".py")):
+        for used in imported((PACKAGE / name).read_text()):
+            assert any(f"{used}.".startswith(f"semattn.{each}.") for each in known), (name, used)

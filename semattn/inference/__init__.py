@@ -1,25 +1,25 @@
 """Opening a model. torch is imported only for a model, or a task, that needs it."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from semattn.encoders import hub
+from semattn import optional
 from semattn.errors import SemattnError
 from semattn.inference import storage
-from semattn.inference.comparison import Comparison
-from semattn.inference.folders import DEFAULT_MODEL, encoder_name, fingerprint, is_saved, locate
-from semattn.inference.model import Model
+from semattn.inference.model import Comparison, CosineModel, Model
+from semattn.inference.storage import DEFAULT_MODEL, fingerprint
 from semattn.models.config import Config, Transformer, check_device
 from semattn.text.corpora import Pair
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Comparison", "Model", "audit", "fingerprint", "load", "untrained"]
+    from semattn.models.network import Parts
+
+__all__ = ["Comparison", "Model", "audit", "fingerprint", "load", "model_of", "untrained"]
+
+NO_INT8 = "int8 is for models on the shipped transformers' bases, on a CPU."
 
 
 def load(
@@ -31,70 +31,51 @@ def load(
     query_prompt: str | None = None,
     document_prompt: str | None = None,
     int8: bool = False,
-) -> Model:
+) -> Any:
     """Open a shipped model, the folder of a saved one, or a model of sentence-transformers: a name
     on the hub, a folder, a `SentenceTransformer` or a `CrossEncoder`.
 
     The device is auto, cpu, cuda, cuda:N or mps. `trust_code` lets a saved model run the code of
     its own parts. Each prompt is the name of one of an encoder's prompts, or a text to put first.
-    `prompt` is for both sides. `int8` is faster, and less exact.
+    `prompt` is for both sides. `int8` is faster, and less exact. All but the papers' models need
+    the extensions.
     """
     check_device(device)
     prompts = [prompt, query_prompt, document_prompt]
-    if isinstance(name, str | os.PathLike) and is_saved(name):  # type: ignore[arg-type]
-        folder = locate(name)  # type: ignore[arg-type]
-        if any(each is not None for each in prompts):
-            raise SemattnError(
-                f"{name} was saved with its own prompts or none, and takes no other."
-            )
-        model = _saved(storage.read(folder, trust_code), device, int8)
+    if not (isinstance(name, str | os.PathLike) and storage.is_saved(name)):  # type: ignore[arg-type]
+        extension = optional.extension("inference", "A model of sentence-transformers")
+        if int8:
+            raise SemattnError(NO_INT8)
+        return extension.of_the_library(name, device, prompts)
+    folder = storage.locate(name)  # type: ignore[arg-type]
+    if any(each is not None for each in prompts):
+        raise SemattnError(f"{name} was saved with its own prompts or none, and takes no other.")
+    saved = storage.read(folder, trust_code)
+    if isinstance(saved.config, Transformer):
+        model = optional.extension("inference").of_saved(saved, device, int8)
+    elif int8:
+        raise SemattnError(NO_INT8)
     else:
-        model = _of_the_library(name, device, prompts)
-    if int8 and (model.is_library or not hasattr(model.engine, "session")):
-        raise SemattnError("int8 is for models on the shipped transformers' bases, on a CPU.")
+        model = model_of(saved.config, storage.build(saved, device))
+    if saved.explainer:
+        model.explainer = saved.explainer
     return model
 
 
-def _saved(saved: storage.Saved, device: str, int8: bool) -> Model:
-    build = partial(storage.build, saved, device)
-    if _is_untuned(saved.config):
-        model = _untuned(saved.config, device, saved.prompts)
-    elif _suits_onnx(saved.config, device):
-        from semattn.inference.on_onnx import OnOnnx
-
-        model = Model(saved.config, build, OnOnnx(saved, int8))
-    else:
-        model = Model(saved.config, build())
-    model.explainer = saved.explainer
-    return model
+def model_of(config: Config, parts: "Parts") -> Model:
+    """The model around a network in torch."""
+    if isinstance(config, Transformer):
+        return optional.extension("inference.tuned").TunedEncoder(config, parts)
+    return CosineModel(config, parts) if config.is_cosine else Model(config, parts)
 
 
-def _is_untuned(config: Config) -> bool:
-    return isinstance(config, Transformer) and config.pooling == "own" and not config.rank
+def untrained(config: Config, train: Sequence[Pair], device: str = "auto") -> Any:
+    """A model as it stands before training on these pairs, which give it its vocabulary."""
+    from semattn.training.building import build
 
-
-def _untuned(config: Any, device: str, prompts: Sequence[str | None] = (None, None)) -> Model:
-    from semattn.encoders.library import open_model
-    from semattn.inference.on_library import around
-    from semattn.models.devices import choose
-
-    return around(open_model(config.encoder, str(choose(device))), config, prompts)
-
-
-def _of_the_library(given: Any, device: str, prompts: list[Any]) -> Model:
-    from semattn.encoders.library import open_model
-    from semattn.inference import on_library
-    from semattn.models.devices import choose
-
-    name, library = "", given
-    if isinstance(given, str | os.PathLike):
-        name = encoder_name(given)  # type: ignore[arg-type]
-        library = open_model(name, str(choose(device)))
-    elif device != "auto" and not str(place := getattr(given, "device", device)).startswith(device):
-        raise SemattnError(f"The model is on {place}, and stays there. Leave the device out.")
-    for each in prompts:
-        on_library.check_prompt(each, getattr(library, "prompts", {}))
-    return on_library.around(library, Transformer.untuned(name, prompts[0]), prompts[1:])
+    if isinstance(config, Transformer) and config.is_untuned:
+        return optional.extension("inference").untuned(config, device)
+    return model_of(config, build(config, train, device))
 
 
 def audit(
@@ -111,34 +92,7 @@ def audit(
     that random words have 0 and leave-one-out has 1. Each of your own `methods` takes the model,
     the left text's words and the other text, and gives a number for each word.
     """
-    from semattn.attribution import audit
+    from semattn.inference import auditing
 
-    return audit.audit(model if isinstance(model, Model) else load(model), texts, size, methods)
-
-
-def runs_on_onnx(name: str | Path, device: str) -> bool:
-    return is_saved(name) and _suits_onnx(storage.read(locate(name)).config, device)
-
-
-def _suits_onnx(config: Config, device: str) -> bool:
-    """It is tested against torch on the bases of the shipped models, so it takes only those."""
-    if not isinstance(config, Transformer) or config.encoder not in hub.PINNED:
-        return False
-    return config.pooling != "own" and _is_cpu(device)
-
-
-def _is_cpu(device: str) -> bool:
-    if device != "auto" or not shutil.which("nvidia-smi"):  # Then there is no need to ask torch.
-        return device in ("auto", "cpu")
-    from semattn.models.devices import choose
-
-    return choose(device).type == "cpu"
-
-
-def untrained(config: Config, train: Sequence[Pair], device: str = "auto") -> Model:
-    """A model as it stands before training on these pairs, which give it its vocabulary."""
-    from semattn.training.building import build
-
-    if _is_untuned(config):
-        return _untuned(config, device)
-    return Model(config, build(config, train, device))
+    opened = model if hasattr(model, "perturbed") else load(model)
+    return auditing.audit(opened, texts, size, methods)

@@ -1,6 +1,8 @@
-"""A saved model: a folder with `model.json` and the weights. Reading needs no torch."""
+"""A saved model is a folder with `model.json` and the weights. Finding and reading one needs
+no torch."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
@@ -12,9 +14,9 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 from safetensors.numpy import save as serialize
 
-from semattn import custom
+from semattn import custom, optional
 from semattn.errors import SemattnError
-from semattn.files import check_writable, settle, together
+from semattn.files import PACKAGE, check_writable, digest, settle, together, user_path
 from semattn.models.config import Config, Vocabulary, kinds_by_name
 
 if TYPE_CHECKING:
@@ -26,6 +28,10 @@ SURVEY = {"vocabulary": [], "features": 0, "vectors": ""}
 FILES = {"model.json", "weights.safetensors"}
 #: The file of a learned explainer. `model.json` says whether there is one, by its format.
 EXPLAINER, EXPLAINER_FORMAT = "explainer.safetensors", 1
+#: The folder of each model that comes with the package.
+SHIPPED = {name: PACKAGE / "extensions" / "shipped" / name for name in optional.MODELS}
+SHIPPED["tree"] = PACKAGE / "shipped" / "tree"
+DEFAULT_MODEL = "english"
 
 
 @dataclass
@@ -40,6 +46,50 @@ class Saved:
 
     def misfit(self) -> SemattnError:
         return SemattnError(f"The weights in {self.folder} do not fit the model in its model.json.")
+
+
+def _place(name: str | Path) -> Path:
+    return SHIPPED[name] if isinstance(name, str) and name in SHIPPED else user_path(name)
+
+
+def is_saved(name: str | Path) -> bool:
+    """Whether it names a model of ours, and not some other sentence encoder."""
+    if (folder := _place(name)).is_dir():
+        return not any((folder / file).exists() for file in ("config.json", "modules.json"))
+    could_be_on_the_hub = isinstance(name, str) and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name)
+    return not could_be_on_the_hub or folder.parent.is_dir()
+
+
+def locate(name: str | Path) -> Path:
+    if name in optional.MODELS:
+        optional.require(f'Unlike "tree", the model "{name}"')
+    if not is_saved(name):
+        library = optional.extension("encoders.library", f"The model {name}")
+        return Path(library.folder_of(encoder_name(name)))
+    if not (folder := _place(name)).is_dir():
+        raise SemattnError(
+            f"{str(name)!r} is not a folder, a name on the hub such as owner/model, or a shipped "
+            f"model: {', '.join(SHIPPED)}."
+        )
+    return folder
+
+
+def encoder_name(name: str | Path) -> str:
+    """The name under which a model is found again from any folder."""
+    folder = _place(name)
+    return str(folder.resolve() if folder.is_dir() and folder not in SHIPPED.values() else name)
+
+
+def shipped_as(config: Config) -> str | None:
+    """The name of the shipped model that was trained with this config, if there is one."""
+    present = (name for name, folder in SHIPPED.items() if folder.is_dir())
+    return next((n for n in present if vars(read(SHIPPED[n]).config) == vars(config)), None)
+
+
+def fingerprint(name: str | Path) -> str:
+    folder = locate(name)
+    files = [folder / "weights.safetensors"] if is_saved(name) else folder.rglob("*.safetensors")
+    return "".join(sorted(digest(path)[:16] for path in files))
 
 
 def check_free(folder: Path) -> None:
@@ -103,7 +153,7 @@ def read(folder: Path, trust_code: bool = False) -> Saved:
                 f"{folder} needs {name}, whose code is in its model.json. If you have read that "
                 "code and trust it, open it with semattn.load(folder, trust_code=True)."
             )
-        custom.define(name, code[name])
+        custom.KNOWN[name] = code[name]
     explainer = {name: weight.astype(np.float32) for name, weight in explainer.items()}
     return Saved(folder, config, known, weights, explainer, prompts)
 

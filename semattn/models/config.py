@@ -327,6 +327,10 @@ class Transformer(Config):
         """A sentence encoder as its makers left it. Its score is the cosine."""
         return cls(encoder=encoder, prompt=prompt, pooling="own", rank=0, lowest=0, highest=1)
 
+    @property
+    def is_untuned(self) -> bool:
+        return self.pooling == "own" and not self.rank
+
     def weight_files(self) -> list[Path]:
         return list(Path(self.encoder).glob("*.safetensors"))
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from semattn.models.batch import Batch, Ragged, layout, tensors
-from semattn.text.trees import postorder
+from semattn.text.parsing import postorder
 
 
 @dataclass

@@ -10,8 +10,7 @@ import numpy as np
 from semattn.models.batch import Texts
 from semattn.models.forest import Forest
 from semattn.models.gru import Chains
-from semattn.text.parsing import Word, parse, tokenize
-from semattn.text.trees import postorder
+from semattn.text.parsing import Word, parse, postorder, tokenize
 from semattn.text.vectors import Vectors
 
 # A sweep reads the same few splits again for every run.

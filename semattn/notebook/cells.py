@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,8 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from semattn.errors import SemattnError
 
+#: The first line of a cell whose other lines are Python, and run in the notebook's namespace.
+_RUNS_ITS_BODY = re.compile(r"\A\s*%%(time|capture|prun)\b.*\n")
 _SCOPES = ast.FunctionDef, ast.ClassDef, ast.Lambda, ast.comprehension
 
 
@@ -28,7 +31,7 @@ def read(path: Path, tag: str | None = None) -> list[str]:
 
 def _tree(cell: str) -> ast.Module:
     with suppress(SyntaxError):  # The kernel will report it better.
-        return ast.parse(TransformerManager().transform_cell(cell))
+        return ast.parse(TransformerManager().transform_cell(_RUNS_ITS_BODY.sub("", cell)))
     return ast.Module([], [])
 
 
@@ -57,10 +60,15 @@ def given_to_begin(cells: Sequence[str]) -> list[str]:
 
 def outputs(cell: str) -> set[str]:
     """The names under which a cell writes tables and figures."""
+    calls = [(call, 1) for call in _calls(cell, "show", "show.ledger")]
+    calls += [(call, 3) for call in _calls(cell, "show.variants")]
     return {
         node.value
-        for call in _calls(cell, "show", "show.ledger")
-        for name in [*call.args[1:2], *(k.value for k in call.keywords if k.arg == "name")]
+        for call, place in calls
+        for name in [
+            *call.args[place : place + 1],
+            *(k.value for k in call.keywords if k.arg == "name"),
+        ]
         for node in ast.walk(name)
         if isinstance(node, ast.Constant) and isinstance(node.value, str)
     }

@@ -6,7 +6,6 @@ import logging
 import os
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -14,15 +13,14 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from semattn import cores
+from semattn import cores, optional
 from semattn.errors import SemattnError, check_choice
 from semattn.files import STUDY, check_writable, write_text
 from semattn.models.config import kinds_by_name
-from semattn.notebook import cells, parameters, provenance
-from semattn.progress import announce
+from semattn.notebook import cells, parameters, provenance, resuming
+from semattn.progress import announce, warn
 from semattn.study import ledger
-from semattn.study.parallel import spread
-from semattn.study.store import STARTED
+from semattn.study.store import spread
 
 
 def taken(path: Path, given: dict[str, Any]) -> tuple[dict[str, Any], set[str]]:
@@ -66,9 +64,18 @@ def plan(names: Sequence[str], given: dict[str, Any]) -> dict[Path, dict[str, An
 
 
 def paths_of(names: Sequence[str]) -> list[Path]:
-    """With no names, all of our notebooks."""
+    """With no names, all of our notebooks that can run here."""
     paths = [parameters.notebook_path(name) for name in names]
-    return paths or sorted(parameters.NOTEBOOKS.glob("[0-9]*.ipynb"), key=_overview_last)
+    for path in paths:
+        if path.parent == parameters.NOTEBOOKS and path.stem in optional.NOTEBOOKS:
+            optional.require(f"The notebook {path.stem}")
+    ours = sorted(parameters.NOTEBOOKS.glob("[0-9]*.ipynb"), key=_overview_last)
+    return paths or [p for p in ours if optional.is_installed() or p.stem not in optional.NOTEBOOKS]
+
+
+def report_left_out(what: str = f"the notebooks {', '.join(optional.NOTEBOOKS)}") -> None:
+    if not optional.is_installed():
+        warn(f"Left out: {what}. Those need the extensions. Install them with: {optional.INSTALL}")
 
 
 def _overview_last(path: Path) -> tuple[bool, str]:
@@ -86,34 +93,35 @@ def run(names: Sequence[str], given: dict[str, Any], out: Path, started: float =
         )
     if len({path.name for path in notebooks}) < len(notebooks):
         raise SemattnError("Two notebooks have one name. Give each its own output folder.")
-    started = started or time.time()
+    resuming.mark(out, [p.stem for p, values in notebooks.items() if values.get("rerun")], started)
     *tasks, last = (
-        partial(_execute_into, out, path, values, started, f"[{number}/{len(notebooks)}]")
+        partial(_execute_into, out, path, values, f"[{number}/{len(notebooks)}]")
         for number, (path, values) in enumerate(notebooks.items(), 1)
     )
     # As committed, the notebooks train nothing, and only the overview reads the others' results.
     jobs = 1 if names or given else min(4, cores.available())
     list(spread(tasks, jobs, None))
     last()
+    if not names:
+        report_left_out()
     if out == STUDY and (readme := STUDY / "README.md").is_file():
         text = readme.read_text(encoding="utf-8")
         write_text(readme, ledger.with_headline(text, ledger.read(out)))
 
 
-def _execute_into(
-    out: Path, path: Path, values: dict[str, Any], started: float, label: str
-) -> None:
+def _execute_into(out: Path, path: Path, values: dict[str, Any], label: str) -> None:
     print(f"{label} {path.stem}", file=sys.stderr, flush=True)
-    write_text(out / "notebooks" / path.name, execute(path, values, out, started))
+    write_text(out / "notebooks" / path.name, execute(path, values, out))
+    resuming.marker(out, path.stem).unlink(missing_ok=True)
 
 
-def execute(path: Path, values: dict[str, Any], out: Path, started: float | None = None) -> str:
-    """The executed notebook's text. A rerun reuses whatever is newer than `started`."""
+def execute(path: Path, values: dict[str, Any], out: Path) -> str:
+    """The executed notebook's text."""
     import nbformat
     import papermill
 
     logging.getLogger("papermill").setLevel(logging.ERROR)  # It would warn of each model's field.
-    with _own_kernel(path, started or time.time()) as kernel:
+    with _own_kernel(path) as kernel:
         try:
             executed = papermill.execute_notebook(
                 nbformat.read(path, as_version=4),  # papermill reads braces in a path as fields.
@@ -159,11 +167,11 @@ def tidy(notebook: Any, keep_injected: bool) -> None:
 
 
 @contextmanager
-def _own_kernel(notebook: Path, started: float) -> Iterator[str]:
+def _own_kernel(notebook: Path) -> Iterator[str]:
     """A kernel of this very Python, whatever else the user has installed as `python3`."""
     command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     spec: dict[str, Any] = {"argv": command, "display_name": "semattn", "language": "python"}
-    spec["env"] = {"SEMATTN_NOTEBOOK": str(notebook).replace("$", "$$"), STARTED: str(started)}
+    spec["env"] = {"SEMATTN_NOTEBOOK": str(notebook).replace("$", "$$")}
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, JUPYTER_PATH=folder):
         write_text(Path(folder, "kernels", "semattn", "kernel.json"), json.dumps(spec))
         yield "semattn"

@@ -32,11 +32,6 @@ def parameters(tagged: list[str] | None) -> tuple[dict[str, Any], set[str]]:
     return cells.assigned(found[-1]), {name for n in own[-1:] for name in cells.assigned(run[n])}
 
 
-def position() -> int:
-    """The place of the current cell in `history`."""
-    return len(history()) - 1
-
-
 def source(given: object = None) -> Path | None:
     """The running notebook's file, if one that its runner names holds the current cell."""
     named = [given, os.environ.get("SEMATTN_NOTEBOOK"), os.environ.get("JPY_SESSION_NAME")]
@@ -52,3 +47,11 @@ def holds_current_cell(path: Path) -> bool:
     return (
         path.suffix == ".ipynb" and path.is_file() and bool({*history()[-1:]} & {*cells.read(path)})
     )
+
+
+def after_each_cell(callback: Any) -> None:
+    """It takes the place of any earlier callback of its class."""
+    events: Any = get_ipython().events  # type: ignore[union-attr]
+    for earlier in [c for c in events.callbacks["post_run_cell"] if type(c) is type(callback)]:
+        events.unregister("post_run_cell", earlier)
+    events.register("post_run_cell", callback)

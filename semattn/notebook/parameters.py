@@ -11,7 +11,7 @@ from semattn import validation
 from semattn.errors import SemattnError, check_choice, suggestion
 from semattn.files import STUDY
 from semattn.models.config import DEVICES, Config, is_device
-from semattn.notebook import cells
+from semattn.notebook import cells, kernel
 from semattn.progress import warn
 
 NOTEBOOKS = STUDY / "notebooks"
@@ -22,7 +22,14 @@ PLACES = "out", "jobs", "scheduler", "trust_code"
 #: The types of the parameters whose default is None, where that is not text.
 OPTIONAL: dict[str, type] = dict.fromkeys(["seeds", "epochs", "limit", "clusters"], int)
 OPTIONAL |= {"width": float, "font_size": float}
-LEAST = validation.LEAST | {"limit": 20, "clusters": 2, "size": 10, "width": 2, "font_size": 4}
+LEAST = validation.LEAST | {
+    "limit": 20,
+    "clusters": 2,
+    "size": 10,
+    "audited": 10,
+    "width": 2,
+    "font_size": 4,
+}
 
 
 def notebook_path(name: str) -> Path:
@@ -54,6 +61,43 @@ def owners(kinds: Sequence[type[Config]]) -> dict[str, type[Config]]:
         for field in fields(kind)
         if validation.options(field.type) != (None,)
     }
+
+
+def resolve(
+    namespace: dict[str, Any],
+    file: Path | None,
+    ours: dict[str, Any],
+    kinds: Sequence[type[Config]],
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Every parameter's value, and those that differ from their defaults. Each is checked, and put
+    back into the notebook's `namespace` in its proper type.
+
+    `ours` has the defaults of our notebook of that name. They count before those of a copy, so that
+    a value which a reader has typed into the cell of parameters is a change too.
+    """
+    declared, injected = kernel.parameters(cells.read(file, "parameters") if file else None)
+    injected -= {"PAPERMILL_INPUT_PATH", "PAPERMILL_OUTPUT_PATH"}
+    in_kernel, field_owners = bool(kernel.history()), owners(kinds)
+    usual = {name: value for name, value in (declared | ours).items() if name in namespace}
+    unset = cells.inputs(cells.read(file)) if file and injected else set()
+    values, changed = dict(UNIVERSAL), {}
+    for name in dict.fromkeys([*usual, *UNIVERSAL, *sorted(injected)]):
+        if name in field_owners and name not in ours:  # A config's field that was added.
+            if namespace[name] is not None or name in injected:
+                value = convert_field(name, namespace[name], field_owners[name])
+                namespace[name] = changed[name] = value
+        elif name in usual or name in UNIVERSAL:
+            # A kernel may hold a variable such as `width` that is no parameter.
+            if name in namespace and (name in usual or name in injected or not in_kernel):
+                default = usual.get(name, UNIVERSAL.get(name))
+                values[name] = namespace[name] = convert(name, namespace[name], default)
+                if default not in (values[name], ...):
+                    changed[name] = values[name]
+        elif name in unset:  # The notebook uses it, and leaves papermill to set it.
+            changed[name] = namespace[name]
+        else:
+            check_choice("parameter", name, {*usual, *UNIVERSAL, *field_owners})
+    return values | changed, changed
 
 
 def convert(name: str, value: Any, default: Any) -> Any:

@@ -12,12 +12,12 @@ from matplotlib.figure import Figure
 
 from semattn.errors import SemattnError
 from semattn.files import write_bytes, write_text
-from semattn.notebook.changes import Changes
-from semattn.progress import warn
-from semattn.show import captions, latex, plot_data, style, tables
-from semattn.show.outputs import Shown, alternative_text, picture
+from semattn.notebook import variants
+from semattn.notebook.lab import NotebookLab
+from semattn.show import latex, plot_data, style, tables
+from semattn.show.outputs import Shown, alternative_text, picture, with_singulars
 from semattn.study import ledger
-from semattn.study.lab import Lab
+from semattn.study.lab import Grid
 from semattn.study.results import modified
 
 PAPERS = {"la": "La", "zhuang": "Zhuang and Chang", "own": ""}
@@ -27,30 +27,22 @@ PAPERS = {"la": "La", "zhuang": "Zhuang and Chang", "own": ""}
 class Publisher:
     out: Path
     notebook: str
-    #: The parameters that were changed, as a sentence.
+    #: What every caption ends with, if there is no lab to say.
     note: str = ""
-    lab: Lab | None = None
-    changes: Changes | None = None
+    lab: NotebookLab | None = None
     #: The outputs to write. Empty means all.
     only: Collection[str] = ()
 
     @property
     def stamp(self) -> str:
-        """The changed parameters that reached the current cell, as a sentence."""
-        return self.changes.sentence(self.changes.reached()[0]) if self.changes else self.note
+        return self.lab.stamp if self.lab else self.note
 
     @property
     def _is_modified(self) -> bool:
-        """Whether a changed setting makes the current cell's model ours, and not a paper's."""
-        return bool(self.changes and self.changes.modify_the_model())
+        return bool(self.lab and self.lab.models_differ)
 
     def _is_written(self, name: str) -> bool:
-        if self.only and name not in self.only:
-            return False
-        if self.only and self.changes:
-            for unused in sorted(self.changes.named.keys() - self.changes.reached()[0]):
-                warn(f"{name} does not depend on {unused}.")
-        return True
+        return not self.only or name in self.only
 
     def _file(self, name: str, suffix: str) -> Path:
         if not re.fullmatch(r"\w[\w .-]*", name):
@@ -64,7 +56,7 @@ class Publisher:
 
         `digits` is for a table: one number, or one for each column that it names.
         """
-        caption = captions.with_singulars(caption)
+        caption = with_singulars(caption)
         figure = None if isinstance(item, pd.DataFrame | pd.Series) else getattr(item, "figure", 0)
         if isinstance(figure, Figure):
             return self._figure(figure, name, caption)
@@ -101,6 +93,12 @@ class Publisher:
         write_bytes(self._file(name, "pdf"), style.render(figure, "pdf"))
         write_text(self._file(name, "caption.txt"), f"{caption}\n")
         write_text(self._file(name, "data.csv"), data)
+
+    def variants(self, ours: Grid, yours: Grid, seeds: int, name: str) -> None:
+        """Compare a reader's models with ours, draw and test their attention, and save them."""
+        if not self.lab:
+            raise SemattnError("Variants need the show that begin returns.")
+        variants.show_all(replace(self, only=()), self.lab, ours, yours, seeds, name)
 
     def claims(
         self,

@@ -1,5 +1,6 @@
 """A parameter that is given several times: a run for each value, and a comparison of them."""
 
+import json
 import re
 import sys
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ from semattn.notebook import execution, parameters
 from semattn.notebook.publisher import Publisher
 from semattn.show import plots, style
 from semattn.study import ledger
-from semattn.study.results import code_of, results
+from semattn.study.results import LOGS, code_of, results
 
 SPLITS = {"dev": "Development", "test": "Test", "Primary": "SemEval-2017"}
 MOST_DRAWN = 4
@@ -107,7 +108,9 @@ def _scores(folders: dict[str, Path]) -> dict[str, pd.DataFrame]:
     if not all(any(folder.glob("data/runs/*.json")) for folder in folders.values()):
         return {}
     runs = pd.concat(results(folder).assign(value=value) for value, folder in folders.items())
-    runs = runs[runs.name != ""]  # Those have been left by an earlier run in that folder.
+    logs = [log for folder in folders.values() for log in (folder / LOGS).glob("*.json")]
+    # Any others have been left by an earlier run in that folder.
+    runs = runs[runs.key.isin([key for log in logs for key in json.loads(log.read_bytes())])]
     variant = r",? (as released|as written|modified from .*)"
     runs["name"] = runs.name.str.replace(variant, "", regex=True)
     keys = runs.groupby(["name", "value"]).key.agg(frozenset).groupby("name")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from semattn import cores, source_hashes
+from semattn import cores, optional, source_hashes
 from semattn.errors import SemattnError
 from semattn.files import STUDY, user_path, write_text
 from semattn.models.devices import choose
@@ -16,9 +16,9 @@ from semattn.notebook import execution
 from semattn.progress import duration
 from semattn.study import ledger, records, verification
 from semattn.study.lab import Lab
-from semattn.study.parallel import spread
 from semattn.study.records import Json
 from semattn.study.results import LOGS, collapsed, committed_runs, logged
+from semattn.study.store import spread
 from semattn.study.verification import PEARSON, Check
 
 #: A claim with no interval, such as a count or a ratio of times, may move by this share.
@@ -29,6 +29,8 @@ def verify(names: Sequence[str], device: str, out: Path, write_hashes: bool = Fa
     """Print each recorded value beside the new one. A disagreement is an error."""
     if names and write_hashes:
         raise SemattnError("--write-hashes goes with the sample, so it takes no notebook.")
+    if write_hashes:
+        optional.require("--write-hashes vouches for all the code, so it")
     jobs = cores.available() if choose(device).type == "cpu" else 1
     found = _notebooks(names, device, jobs, user_path(out)) if names else _sample(device, jobs)
     checks: list[Check] = []
@@ -42,6 +44,10 @@ def verify(names: Sequence[str], device: str, out: Path, write_hashes: bool = Fa
     if differing := sum(not check.agrees for check in judged):
         raise SemattnError(f"{differing} of {len(judged)} values disagree with their records.")
     print(f"\nAll {len(judged)} values agree with their records.")
+    if not names:
+        execution.report_left_out("the checks of the transformers")
+    elif list(names) == ["all"]:
+        execution.report_left_out()
     if write_hashes:
         source_hashes.write()
         print(f"The hashes of this source are now in {source_hashes.FILE}.")

@@ -6,7 +6,6 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from semattn.show import shading
 from semattn.show.canvas import Canvas
 from semattn.show.style import GREY, PALE, is_narrow, styled
 from semattn.text.summaries import Attended
@@ -124,42 +123,4 @@ def labelled(heading: str, texts: Sequence[tuple[str, Spans]], margin: float) ->
         canvas.rule()
         canvas.row([(label, 0, margin - 8), (shown + cut, margin, canvas.page)])
     canvas.rule()
-    return canvas.finish()
-
-
-@styled
-def shaded(groups: Mapping[str, Sequence[tuple[shading.Spans, float]]]) -> Figure:
-    """Under each heading, shaded texts with the value of their darkest colour."""
-    canvas = Canvas()
-
-    def coloured(spans: shading.Spans) -> list[list[tuple[str, int | str]]]:
-        """A list of spans for each line of the text."""
-        starts = accumulate((len(text) for text, _ in spans), initial=0)
-        shown = [span for span, at in zip(spans, starts, strict=False) if at < 2000]
-        lines: list[list[tuple[str, int | str]]] = [[]]
-        for text, strength in shown + [(" […]", 0.0)] * (len(shown) < len(spans)):
-            look = 0 if strength == 0 else shading.colour(strength)
-            first, *rest = shading.LINE_BREAK.split(text)
-            lines[-1].append((first, look))
-            lines += [[(line, look)] for line in rest]
-        return lines
-
-    every = [text for texts in groups.values() for text in texts]
-    has_one_scale = len({darkest for _, darkest in every}) == 1
-    has_margin = not has_one_scale and not is_narrow()
-    edge = canvas.page - 8 * canvas.em * has_margin
-    for heading, texts in groups.items():
-        canvas.row([(heading, 0, canvas.page)], weight="bold")
-        for spans, darkest in texts:
-            note = f"darkest: {shading.number(darkest, darkest)[1:]}"
-            if has_margin:
-                canvas.write([(note, 0)], edge + canvas.em, canvas.page, color=GREY)
-            for line in coloured(spans):
-                canvas.row([(line, 0, edge)])
-            if not has_one_scale and not has_margin:
-                canvas.row([(note, 0, edge)], color=GREY)
-            canvas.y += canvas.em / 2
-        canvas.rule()
-    key = shading.key(any(strength is None for spans, _ in every for _, strength in spans))
-    canvas.row([(coloured([*key, (f"   {note}" * has_one_scale, 0.0)])[0], 0, canvas.page)])
     return canvas.finish()

@@ -8,10 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from semattn.show.captions import with_singulars
-
 #: The metadata of an output that is the caption of the picture before it.
 CAPTION = {"semattn": "caption"}
+#: What a notebook's parameters count.
+COUNTED = "seed|run|epoch|trial|sample|draw|hop|pair|sentence|text|word|passage|question|cluster"
+#: After these words, 1 is a name and not a count, as in "seed 1 runs for longer".
+NUMBERED = "seed|run|epoch|trial|hop|pair|track|figure|table"
+_ONE_WITH_A_PLURAL = re.compile(rf"(\b(?i:{NUMBERED}) )?(?<![\w.,–-])(1 (?:{COUNTED}))s\b")
 
 
 @dataclass
@@ -74,6 +77,11 @@ def alternative_text(figure: Any) -> str:
         if distinct := dict.fromkeys(" ".join(label.split()) for label in labels if label):
             sentences.append(f"{part}: {'; '.join(distinct)}.")
     return " ".join(sentences)
+
+
+def with_singulars(text: str) -> str:
+    """Turns "1 seeds" into "1 seed"."""
+    return _ONE_WITH_A_PLURAL.sub(lambda found: found[0] if found[1] else found[2], text)
 
 
 def say(markdown: str) -> Shown:

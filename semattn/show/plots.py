@@ -18,7 +18,7 @@ from semattn.show.canvas import width
 from semattn.show.plot_data import declare
 from semattn.show.style import GREY, INK, MARKERS, is_narrow, page, panels, styled
 
-__all__ = ["curves", "forest", "legend", "panels"]
+__all__ = ["curves", "erasure", "forest", "legend", "panels"]
 
 
 class _PanelsOfHeight(ConstrainedLayoutEngine):
@@ -103,6 +103,18 @@ def forest(
         for row in range(1, len(rows), 2) if frame.shape[1] > 1 else ():
             axes.axhspan(edges[row], edges[row + 1], color="0.96", lw=0, zorder=0, gid="backdrop")
     return legend(figure)
+
+
+def erasure(views: Mapping[str, pd.DataFrame | pd.Series]) -> Figure:
+    """A `forest` of the two tests of faithfulness. The axis of a view whose title ends in
+    "Sufficiency" is reversed, so that further right is better in every panel."""
+    figure = forest(views)
+    for axes, title in zip(figure.axes, views, strict=True):
+        is_kept = title.endswith("Sufficiency")
+        words = "only the top three\nkept (axis reversed)" if is_kept else "the top three\ndeleted"
+        axes.set_xlabel(f"Change in similarity,\nwith {words}")
+        axes.xaxis.set_inverted(is_kept)
+    return figure
 
 
 def _row_height(name: str, series: int) -> float:

@@ -12,9 +12,8 @@ from matplotlib.patches import Polygon
 from semattn.characters import is_right_to_left, printable
 from semattn.show.canvas import width
 from semattn.show.style import GREY, SMALLEST, is_narrow, page, panels, styled
-from semattn.text.parsing import Parse
+from semattn.text.parsing import Parse, depths
 from semattn.text.summaries import Attended
-from semattn.text.trees import depths
 
 
 @styled

@@ -2,15 +2,17 @@
 
 import time
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
+from semattn import optional
 from semattn.models.config import Config, La, Tai, Transformer, Zhuang
 from semattn.models.devices import choose, training_mode
 from semattn.models.predict import predict
-from semattn.study.datasets.negation_tests import written
+from semattn.study import published
 from semattn.text.corpora import Pair
 from semattn.training import fitting
 
@@ -20,8 +22,9 @@ MODELS: dict[str, Config] = {
     "La": La.as_released(dropout=0, attention_dropout=0),
     "GRU": Zhuang.as_written(vectors="random", features="none"),
     "LSTM": Zhuang.as_written(vectors="random", features="none", encoder="lstm"),
-    "MiniLM": Transformer(pooling="length"),
 }
+if optional.is_installed():
+    MODELS["MiniLM"] = Transformer(pooling="length")
 #: The most that a score may differ, and a gradient as a share of its length.
 TOLERANCE = 1e-3
 
@@ -34,7 +37,8 @@ class Outcome(NamedTuple):
 
 def outcome(config: Config, device: str) -> Outcome:
     """The untrained model's scores, its first gradient, and the time of a step, in float32."""
-    pairs = [Pair(t[0], t[side], gold) for t in written("test") for side, gold in [(1, 5), (2, 1)]]
+    texts = [str(row[0]) for row in (*published.LA_NEIGHBOURS, *published.LA_CLUSTER)]
+    pairs = [Pair(*both, 1 + n % 5) for n, both in enumerate(product(texts, texts))]  # Made up.
     _, trainer = fitting.start(config, {"train": pairs, "dev": pairs}, device)
     network, rows = trainer.network, np.arange(config.batch_size)
     trainer.mixed = False

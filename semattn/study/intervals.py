@@ -1,6 +1,5 @@
 """The interval of a config's mean Pearson, by a bootstrap over pairs and seeds."""
 
-import ast
 import hashlib
 import json
 import zlib
@@ -30,7 +29,7 @@ def estimate(
     averaged, or else pooled. The draws are a record, because the gold scores are not committed."""
     key, subset = run.key({"config": config}), ""
     if where:
-        subset = custom.digest(ast.parse(custom.standalone(where, strict=False)))
+        subset = custom.digest(custom.standalone(where, strict=False))
 
     def resample(_lab: Store, **_: object) -> Json:
         data, draws, count = splits(config), [], 0

@@ -4,16 +4,16 @@ import shutil
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from semattn import source_hashes
+from semattn import optional, source_hashes
 from semattn.errors import SemattnError
 from semattn.files import cache_folder, check_writable, lock
-from semattn.inference import Model, load, storage
-from semattn.inference.folders import SHIPPED, fingerprint, shipped_as
-from semattn.models.config import Config
+from semattn.inference import Model, load, model_of, storage
+from semattn.inference.storage import SHIPPED, fingerprint, shipped_as
+from semattn.models.config import Config, Transformer
 from semattn.progress import warn
 from semattn.study.datasets import source_of, splits
 from semattn.study.records import Json, groups_of, step
@@ -33,9 +33,10 @@ def run(lab: Store, config: Config) -> Json:
 
     data, key = splits(config), run.key({"config": config})
     checkpoint = cache_folder() / "checkpoints" / f"{key}.safetensors"
-    if before := fitting.before_last_stage(config):
+    stages: Any = isinstance(config, Transformer) and optional.extension("encoders.stages")
+    if stages and (before := stages.before_last_stage(config)):
         weights = trained(lab, before).network.learned()
-        parts, last = fitting.last_stage(config, weights, data, lab.device), {}
+        parts, last = stages.last_stage(config, weights, data, lab.device), {}
         earlier = lab.result(run, config=before)
         best_epoch, curve = earlier["best_epoch"], earlier["curve"]
     else:
@@ -79,15 +80,14 @@ def _weights_of(config: Config, record: Json) -> str | Path | None:
     return next((place for place in places if place and fingerprint(place) == digest), None)
 
 
-def trained(lab: Store, config: Config | str) -> Model:
+def trained(lab: Store, config: Config | str) -> Any:
     """The model behind a run's record, or one that is named.
 
     Another processor would train other weights. So if the record's are not here, the run is
     trained again, and its new record takes the old one's place in this lab's folder.
     """
     if isinstance(config, str):
-        is_shipped = config in (folder.name for folder in SHIPPED.iterdir())
-        own = storage.read(SHIPPED / config).config if is_shipped else None
+        own = storage.read(storage.locate(config)).config if config in SHIPPED else None
         if not (own and source_hashes.changed(groups_of(own))):
             return load(config, lab.device, lab.trust_code)
         config = own  # The shipped weights come from other code.
@@ -103,12 +103,27 @@ def trained(lab: Store, config: Config | str) -> Model:
         return load(place, lab.device)
 
 
+def saved_weights(models: Sequence[Config | str]) -> Json:
+    """What ties a step's record to the very weights of the models that it is given by name."""
+    names = [model for model in models if isinstance(model, str)]
+    return {"weights": "".join(map(fingerprint, names))} if names else {}
+
+
+def config_behind(lab: Store, model: Config | str) -> Config:
+    """A run's config, or that of a saved model."""
+    if isinstance(model, Config):
+        return model
+    if not isinstance(found := trained(lab, model), Model):
+        raise SemattnError(f"{model} was not trained here. Test it with semattn.audit.")
+    return found.config
+
+
 def start(config: Config, device: str) -> tuple[Model, "Trainer"]:
     """An untrained model and its trainer, for an experiment that runs the epochs itself."""
     from semattn.training import fitting
 
     parts, trainer = fitting.start(config, splits(config), device)
-    return Model(config, parts), trainer
+    return model_of(config, parts), trainer
 
 
 def try_out(config: Config, device: str) -> None:

@@ -1,9 +1,7 @@
 """A record is the remembered result of one costly step, as a small JSON file."""
 
-import ast
 import hashlib
 import json
-import marshal
 import math
 import platform
 from collections.abc import Callable, Iterator
@@ -48,11 +46,7 @@ class Step:
     def pinned(self) -> "Step":
         if self.code or not self.is_own:
             return self
-        try:
-            source = custom.standalone(self.function, strict=False)
-        except SemattnError:  # At a bare prompt there is no source, so the bytecode stands in.
-            source = repr(marshal.dumps(getattr(self.function, "__code__", None), 0))
-        return replace(self, code=custom.digest(ast.parse(source)))
+        return replace(self, code=custom.digest(custom.standalone(self.function, strict=False)))
 
     def made(self, record: Json) -> bool:
         """Whether a record is this step's. A user's step may share a name with one of ours."""

@@ -3,14 +3,17 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from semattn import custom, source_hashes
 from semattn.errors import SemattnError
 from semattn.files import STUDY, user_path
+from semattn.models.config import Config, Transformer, kinds_by_name
 from semattn.study import records
 from semattn.study.records import Json
 from semattn.study.store import COMMITTED
@@ -18,6 +21,8 @@ from semattn.text.corpora import TRACKS
 
 #: In an output folder, each notebook lists here the runs that it used.
 LOGS = Path("data", "runs")
+#: Another run of a notebook replaces its list. So the labels of new runs also gather in this file.
+LABELS = Path("data", "labels.json")
 
 
 def collapsed(result: Json) -> bool:
@@ -52,6 +57,21 @@ def code_of(group: str) -> str:
     return f"edited code for {group}"
 
 
+def package_edits(kind: type[Config]) -> list[str]:
+    """The edits to the package that this kind of model may differ by, in a caption's words."""
+    classes = {each.__name__ for each in kind.__mro__} & source_hashes.edited_configs()
+    words = [f"edited defaults of {name}" for name in sorted(classes)]
+    groups = ["data", "models", *["encoders"] * issubclass(kind, Transformer)]
+    return [*words, *map(code_of, source_hashes.changed(groups))]
+
+
+def config_of(record: Json) -> Config:
+    """A record leaves out the fields that are None."""
+    stored = record["config"]["config"]
+    kind = kinds_by_name()[stored["kind"]]
+    return kind(**{each.name: stored.get(each.name) for each in fields(kind)})
+
+
 def modified(value: Any) -> Any:
     """Text, or nested lists of it, that no longer names a paper's variant."""
     if isinstance(value, list | tuple):
@@ -77,23 +97,42 @@ def committed_runs(notebook: str) -> list[tuple[str, Json, Json]]:
     return list(logged(log, COMMITTED)) if log.exists() else []
 
 
+def _runs_in(out: Path) -> dict[str, tuple[Json, Json]]:
+    """By its key, what is known about each run in an output folder, and its record."""
+    own, found = out / "data" / "results", dict[str, tuple[Json, Json]]()
+    for log in sorted((out / LOGS).glob("*.json")):
+        for key, about, record in logged(log, own):
+            found.setdefault(key, (about, record))
+    earlier = logged(out / LABELS, own) if (out / LABELS).exists() else ()
+    found = {key: (about, record) for key, about, record in earlier if key not in found} | found
+    _set_earlier_code_apart(found)
+    for path in sorted(own.glob("run/*.json")):
+        if f"run/{path.stem}" not in found and (unlisted := records.read(path, {})):
+            words = [*_own_parts(unlisted), *map(code_of, unlisted.get("source", ()))]
+            found[f"run/{path.stem}"] = {"name": "", "modified": ", ".join(words)}, unlisted
+    return found
+
+
+def _own_parts(record: Json) -> list[str]:
+    stored = record["config"]["config"].items()
+    return [f"{part} = {name}" for part, name in stored if custom.is_name(name)]
+
+
+def _set_earlier_code_apart(runs: dict[str, tuple[Json, Json]]) -> None:
+    """A variant keeps its name when its code is edited. That name goes to the latest code alone,
+    so that no mean mixes two models."""
+    latest: dict[str, list[str]] = {}
+    for about, record in reversed(runs.values()):
+        if (parts := _own_parts(record)) and latest.setdefault(about["name"], parts) != parts:
+            hashes = " ".join(part.rpartition("-")[2] for part in parts)
+            about["name"] += f" (earlier code, {hashes})"
+
+
 def results(*folders: str | Path) -> pd.DataFrame:
     """The runs that were used or trained in some output folders, with a row for each split."""
     rows = []
     for folder in folders or ["semattn-out"]:
-        out, found = user_path(folder), dict[str, tuple[Json, Json]]()
-        own = out / "data" / "results"
-        for log in sorted((out / LOGS).glob("*.json")):
-            for key, about, record in logged(log, own):
-                found.setdefault(key, (about, record))
-        for path in sorted(own.glob("run/*.json")):
-            if unlisted := records.read(path, {}):
-                about = {
-                    "name": "",
-                    "modified": ", ".join(map(code_of, unlisted.get("source", ()))),
-                }
-                found.setdefault(f"run/{path.stem}", (about, unlisted))
-        if not found:
+        if not (found := _runs_in(out := user_path(folder))):
             raise SemattnError(f"{out} holds no runs. Name the output folder of semattn run.")
         for key, (about, record) in found.items():
             config = {k: v for k, v in record["config"]["config"].items() if k != "version"}

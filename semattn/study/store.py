@@ -1,25 +1,25 @@
-"""Hands out results: from a record if there is one, and else by computing."""
+"""Hands out results: from a record if there is one, and else by computing, here or in workers."""
 
-import os
+import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial, wraps
 from pathlib import Path
 
 from semattn import custom, source_hashes
-from semattn.errors import SemattnError, report_damage
+from semattn.errors import SemattnError, Unavailable, report_damage
 from semattn.files import STUDY, check_writable, lock, user_path
-from semattn.inference.folders import fingerprint
+from semattn.inference.storage import fingerprint
 from semattn.models.config import check_device
-from semattn.progress import announce, duration, progress
+from semattn.progress import announce, progress
 from semattn.study import records
-from semattn.study.parallel import spread
 from semattn.study.records import Json, Step
 from semattn.text import arrays
 
 COMMITTED = STUDY / "data" / "results"
-STARTED = "SEMATTN_STARTED"
+_TURN = threading.Lock()
 
 
 @dataclass
@@ -34,8 +34,8 @@ class Store:
     scheduler: str | None = None
     #: Whether a saved model may run the code of its own parts.
     trust_code: bool = False
-    #: When the work began. `semattn run` gives all its notebooks one time, so they share a rerun.
-    opened: float = field(default_factory=lambda: float(os.getenv(STARTED) or time.time()))
+    #: When the work began. A rerun accepts the records that are newer.
+    opened: float = field(default_factory=time.time)
     #: The device of each record that was handed out, by its key, and the keys of the new ones.
     devices: dict[str, str] = field(default_factory=dict)
     computed: set[str] = field(default_factory=set)
@@ -63,32 +63,41 @@ class Store:
         return {name: self.result(alone, **own) for name, own in asked.items()}
 
     def results(self, step: Step, many: Sequence[Json]) -> list[Json]:
+        """Those of one step under many settings. `jobs` or the `scheduler` share the work."""
         step, keys = step.pinned(), [step.key(settings) for settings in many]
         distinct = dict(zip(keys, many, strict=True))
         source_hashes.check_loaded(step.groups({"all": list(many)}))
         found = {key: self.find(step, settings) for key, settings in distinct.items()}
         if missing := {key: distinct[key] for key, record in found.items() if record is None}:
-            todo = list(missing.values())
             check_writable(self.folder)
-            announce(f"{len(todo)} of {len(distinct)} runs need training.{_cost(step, todo)}")
-            made = progress(self._records(step, todo), "Runs", len(todo))
+            cost = self.cost(list(missing.values()))
+            announce(f"{len(missing)} of {len(distinct)} runs need training.{cost}")
+            is_alone = self.jobs == 1 and not self.scheduler
+            here = (self.record(step, settings) for settings in missing.values())
+            made = progress(
+                here if is_alone else self._in_workers(step, missing), "Runs", len(missing)
+            )
             found |= dict(zip(missing, made, strict=True))
             self.computed |= missing.keys()
         self.devices |= {key: record["device"] for key, record in found.items() if record}
         return [record["result"] for key in keys if (record := found[key])]
 
-    def _records(self, step: Step, many: Sequence[Json]) -> Iterator[Json]:
-        if self.jobs == 1 and not self.scheduler:
-            yield from (self.record(step, settings) for settings in many)
-            return
-        work = partial(replace(self, jobs=1, scheduler=None)._as_worker, custom.KNOWN, step)
-        tasks = [partial(work, settings, step.key(settings)) for settings in many]
-        for settings, record in zip(many, spread(tasks, self.jobs, self.scheduler), strict=True):
-            if not self.find(step, settings):  # The worker's disk is not ours.
-                records.write(self.folder / f"{step.key(settings)}.json", record)
+    def cost(self, many: Sequence[Json]) -> str:
+        """What to say of the time that these settings will take."""
+        return ""
+
+    def for_a_worker(self) -> "Store":
+        return replace(self, jobs=1, scheduler=None)
+
+    def _in_workers(self, step: Step, missing: Mapping[str, Json]) -> Iterator[Json]:
+        work = partial(self.for_a_worker()._as_worker, custom.KNOWN, step)
+        tasks = [partial(work, settings, key) for key, settings in missing.items()]
+        for key, record in zip(missing, spread(tasks, self.jobs, self.scheduler), strict=True):
+            if not self.find(step, missing[key]):  # The worker's disk is not ours.
+                records.write(self.folder / f"{key}.json", record)
             yield record
 
-    def _as_worker(self, own: dict[str, custom.Code], step: Step, settings: Json, key: str) -> Json:
+    def _as_worker(self, own: dict[str, str], step: Step, settings: Json, key: str) -> Json:
         """A worker has never seen the user's own definitions, so they travel with its task."""
         custom.KNOWN.update(own)
         if step.key(settings) != key:
@@ -109,24 +118,23 @@ class Store:
         return next((r for _, r in self._read(step, settings) if r and step.made(r)), None)
 
     def record(self, step: Step, settings: Json) -> Json:
-        step = step.pinned()
+        step, key = step.pinned(), step.key(settings)
         source_hashes.check_loaded(step.groups(settings))
-        record = self.find(step, settings) or self._first_to_compute(step, settings)
-        self.devices[step.key(settings)] = record["device"]
+        if not (record := self.find(step, settings)):
+            check_writable(self.folder)
+            with lock(key):  # Another process may be making it.
+                if not (record := self.find(step, settings)):
+                    self._report_unused(step, settings)
+                    record = self.compute(step, settings)
+        self.devices[key] = record["device"]
         return record
 
-    def _first_to_compute(self, step: Step, settings: Json) -> Json:
-        key = step.key(settings)
-        check_writable(self.folder)
-        with lock(key):
-            if record := self.find(step, settings):  # Another process may have just made it.
-                return record
-            for path, passed_over in self._read(step, settings):
-                if passed_over:
-                    announce(f"{key} was recorded by other code than this step's.")
-                else:
-                    report_damage(path)
-            return self.compute(step, settings)
+    def _report_unused(self, step: Step, settings: Json) -> None:
+        for path, passed_over in self._read(step, settings):
+            if passed_over:
+                announce(f"{step.key(settings)} was recorded by other code than this step's.")
+            else:
+                report_damage(path)
 
     def compute(self, step: Step, settings: Json) -> Json:
         """Run a step, and write its record over any that this folder has."""
@@ -153,10 +161,33 @@ def committed(step: Step, settings: Json) -> Json | None:
     return records.read(COMMITTED / f"{records.key_of(identity)}.json", identity)
 
 
-def _cost(step: Step, many: Sequence[Json]) -> str:
-    """Why an edit makes runs train again, and for how long."""
-    if not (changed := source_hashes.changed(step.groups({"all": list(many)}))):
-        return ""
-    seconds = [record["seconds"] for settings in many if (record := committed(step, settings))]
-    took = f" The committed records of {len(seconds)} took {duration(sum(seconds))}."
-    return f" The package's code for {' and '.join(changed)} has changed.{took * bool(seconds)}"
+def spread[T](tasks: Sequence[Callable[[], T]], jobs: int, scheduler: str | None) -> Iterator[T]:
+    """Each task's result, in order."""
+    import joblib
+
+    if not scheduler:
+        # joblib replaces a worker whose memory has grown, as a loaded model makes it do.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        yield from joblib.Parallel(jobs, return_as="generator", batch_size=1)(
+            joblib.delayed(task)() for task in tasks
+        )
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise Unavailable(
+            "A scheduler needs Dask. Install it with: pip install distributed"
+        ) from None
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError):
+        raise SemattnError(f"No Dask scheduler answers at {scheduler}.") from None
+    with client:
+        for future in [client.submit(_alone, task, pure=False) for task in tasks]:
+            yield future.result()
+
+
+def _alone[T](task: Callable[[], T]) -> T:
+    """torch's seed belongs to the process, so a worker's threads must take turns."""
+    with _TURN:
+        return task()

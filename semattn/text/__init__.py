@@ -2,7 +2,7 @@
 
 from semattn.text.corpora import Pair, sentences
 from semattn.text.features import takelab
-from semattn.text.parsing import parse, tokenize, vocabulary
+from semattn.text.parsing import parse, postorder, tokenize, vocabulary
 from semattn.text.summaries import Attended, is_content, top_three
 from semattn.text.vectors import load_vectors
 
@@ -12,6 +12,7 @@ __all__ = [
     "is_content",
     "load_vectors",
     "parse",
+    "postorder",
     "sentences",
     "takelab",
     "tokenize",

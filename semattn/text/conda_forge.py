@@ -2,19 +2,25 @@
 
 import bz2
 import shutil
+import sys
 import tarfile
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-import pyarrow
 from rattler import Channel
 
 from semattn.errors import Unavailable
 from semattn.files import cache_folder, lock
 from semattn.progress import announce
 from semattn.text.download import download
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 CHANNEL = "conda-forge"
 #: Each package's file in the channel, and its SHA-256.
@@ -51,9 +57,10 @@ def unpacked(name: str, folders: Sequence[str], remedy: str) -> Iterator[Path]:
 
 def _extract(package: Path, folders: tuple[str, ...], target: Path) -> None:
     """A package is a tar archive in bzip2, or a zip file that holds one in Zstandard."""
+    stream: Any
     if package.suffix == ".conda":
         inner = zipfile.Path(package, f"pkg-{package.stem}.tar.zst")
-        stream = pyarrow.CompressedInputStream(inner.open("rb"), "zstd")
+        stream = zstd.open(inner.open("rb"))
     else:
         stream = bz2.open(package)  # noqa: SIM115
     with stream, tarfile.open(fileobj=stream, mode="r|") as tar:

@@ -9,10 +9,10 @@ import numpy as np
 
 from semattn.errors import SemattnError
 from semattn.files import digest
-from semattn.inputs.vector_files import read_vectors
 from semattn.text.arrays import cached
 from semattn.text.parsing import english
 from semattn.text.resources import nltk_folder
+from semattn.text.vector_files import read_vectors
 
 BUILT_IN = "glove", "word2vec", "random"
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from semattn.characters import UNSPACED
+#: Thai, Lao, kana and Chinese characters, which are written with no spaces between words.
+UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
 
 
 class Word(NamedTuple):
@@ -36,6 +37,11 @@ _WORD = re.compile(
 _SPACE = re.compile(r"\s+")
 #: What begins an item of a list: a bullet, or a number or a letter with its mark.
 _ITEM = re.compile(r"(?:[-*•–]|\(?(?:\d{1,3}(?:\.\d{1,2})*|[a-z])[.)])\s+")
+
+
+def repaired(text: str) -> str:
+    """Half of an emoji, as a cut post may end in, becomes U+FFFD. No tokenizer accepts it."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def split(text: str) -> list[Word]:

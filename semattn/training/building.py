@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from semattn import optional
 from semattn.errors import SemattnError
 from semattn.models.config import Config, La, Tai, Transformer, Vocabulary, Zhuang
 from semattn.models.devices import choose
@@ -40,11 +41,8 @@ def vocabulary(config: Config, train: Sequence[Pair]) -> Vocabulary:
         case Zhuang():
             features = extract(config.features, [train[0].left], [train[0].right]).shape[1]
             return Vocabulary(parsing.vocabulary(sentences(train)), features)
-        case Transformer() if config.pooling != "own":
-            from semattn.encoders import hub, pretrained
-
-            model, _ = pretrained.load(config.encoder)
-            return Vocabulary(vectors=hub.sample_hash(pretrained.arrays(model)))
+        case Transformer():
+            return optional.extension("encoders.building").vocabulary(config)
     return Vocabulary()
 
 
@@ -65,22 +63,7 @@ def _zhuang(config: Zhuang, known: Vocabulary, pretrained: bool) -> tuple[Reader
 
 
 def _transformer(config: Transformer, known: Vocabulary, _: bool) -> tuple[Reader, Network]:
-    # The papers' models need none of these libraries.
-    from semattn.encoders import hub, lora, pretrained
-    from semattn.encoders.reader import PieceReader
-    from semattn.encoders.subwords import WordPieces
-
-    if config.pooling == "own":
-        from semattn.encoders import own_pooling  # sentence-transformers is slow to import.
-
-        subwords, network = own_pooling.network(config)
-        return PieceReader(subwords), network
-    model, tokenizer = pretrained.load(config.encoder)
-    hub.check_unchanged(config.encoder, pretrained.arrays(model), known.vectors)
-    torch.default_generator.manual_seed(config.seed)  # Loading may have drawn numbers.
-    unknown = tokenizer.unk_token_id or 0
-    subwords = WordPieces(tokenizer.backend_tokenizer, unknown, name_emoji=True)
-    return PieceReader(subwords), lora.transformer_network(config, model, subwords.specials)
+    return optional.extension("encoders.building").transformer(config, known)
 
 
 KINDS: dict[str, Any] = {"Tai": _tree, "La": _tree, "Zhuang": _zhuang, "Transformer": _transformer}

@@ -1,7 +1,6 @@
-"""One training run, in order: build the model, train it, apply its later stages, and score it."""
+"""One training run, in order: build the model, train it, and score it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +9,16 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from semattn.errors import Diverged, SemattnError, report_damage
-from semattn.models.config import Config, Transformer
+from semattn.models.config import Config
 from semattn.models.devices import training_mode
 from semattn.models.network import Parts
 from semattn.models.predict import Pairs, predict
 from semattn.progress import progress
 from semattn.text.corpora import Pair, indexed
 from semattn.text.features import extract
-from semattn.training import checkpoint
 from semattn.training.building import build
-from semattn.training.loop import Trainer, calibrate
-from semattn.training.metrics import agreement
+from semattn.training.loop import Trainer, agreement
+from semattn.training.losses import check_batch_size
 
 type Splits = Mapping[str, Sequence[Pair]]
 type Weights = Mapping[str, Tensor]
@@ -47,6 +45,7 @@ def start(config: Config, data: Splits, device: str) -> tuple[Parts, Trainer]:
             f"The scores of {config.data} run from {min(gold):g} to {max(gold):g}, and this "
             f"model's from {config.lowest} to {config.highest}. Set lowest and highest."
         )
+    check_batch_size(config)
     parts = build(config, data["train"], device)
     train, dev = (prepare(config, parts, data[split]) for split in ("train", "dev"))
     if train.features is not None:
@@ -76,66 +75,19 @@ def fit(
         parts.network.load_state_dict(kept, strict=False)
     if saved.exists():
         try:
-            checkpoint.restore(trainer, saved)
+            trainer.restore(saved)
         except SafetensorError:
             report_damage(saved)
-    label = f"Training {type(config).__name__}, seed {config.seed}"
-    for _ in progress(range(len(trainer.curve), config.epochs), label):
+    left = range(len(trainer.curve), config.epochs)
+    for _ in progress(left, f"Training {type(config).__name__}, seed {config.seed}"):
         try:
             trainer.run_epoch()
         except Diverged:
             saved.unlink(missing_ok=True)
             raise
-        checkpoint.save(trainer, saved)
+        trainer.save(saved)
     trainer.finish()
     return parts, trainer
-
-
-def before_last_stage(config: Config) -> Transformer | None:
-    """A transformer may have stages after training, each of which one field asks for. They come
-    in the order shrink, pooling, negations, taught, anchored, negated_phrases. This undoes the
-    last of them."""
-    if not isinstance(config, Transformer):
-        return None
-    if config.negated_phrases:
-        return replace(config, negated_phrases=None)
-    if config.anchored is not None:
-        return replace(config, anchored=None)
-    if config.taught:
-        return replace(config, taught=None)
-    if config.negations:
-        return replace(config, negations=None)
-    if config.pooling == "length":
-        return replace(config, pooling="mean")
-    if config.shrink is not None:
-        return replace(config, shrink=None)
-    return None
-
-
-def last_stage(config: Config, weights: Weights, data: Splits, device: str) -> Parts:
-    """Apply the last stage to the `weights` from before it, and calibrate the scores again."""
-    from semattn.encoders import finetuning
-    from semattn.training import finetuning_texts
-
-    before = before_last_stage(config)
-    assert before and isinstance(config, Transformer)
-    parts = build(config, data["train"], device)
-    parts.network.load_state_dict(weights, strict=False)
-    with training_mode(parts.network.device):
-        if config.shrink != before.shrink:
-            parts.network.encoder.shrink(config.shrink)
-        if config.negations != before.negations:
-            pairs = finetuning_texts.with_negations(config, data["train"])
-            finetuning.finetune_negation(parts, pairs, config.seed)
-        if config.taught != before.taught:
-            texts = finetuning_texts.for_distillation(config, data["train"])
-            finetuning.distil_weights(parts, texts, config.seed)
-        if config.negated_phrases != before.negated_phrases:
-            pairs = finetuning_texts.with_negated_phrases(config, data["train"])
-            finetuning.separate_negations(parts, pairs, config.seed)
-        if config.pooling == before.pooling:  # Pooling by norm changes no cosine.
-            calibrate(parts.network, prepare(config, parts, data["dev"]), config)
-    return parts
 
 
 def evaluate(config: Config, parts: Parts, data: Splits, last: Weights) -> dict[str, Any]:

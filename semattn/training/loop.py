@@ -1,15 +1,22 @@
-"""The training loop."""
+"""The training loop: its schedule, its measures of an epoch, and its checkpoints."""
 
+import json
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
+from safetensors import safe_open
+from safetensors.torch import save_file
 from torch import Tensor
 
 from semattn import custom
 from semattn.errors import Diverged, SemattnError
+from semattn.files import atomic
 from semattn.models.attention import penalty
 from semattn.models.batch import tensors
 from semattn.models.config import Config
@@ -17,12 +24,63 @@ from semattn.models.devices import precision, training_mode
 from semattn.models.layers import mixed_precision
 from semattn.models.network import Network
 from semattn.models.predict import Pairs, predict
-from semattn.models.schedules import linked, rate_factor
 from semattn.training.losses import LOSSES, leaves_scale_free
-from semattn.training.metrics import agreement
 
 #: The devices on which each optimiser has a fused kernel.
 FUSED = {"adagrad": ("cpu",), "adam": ("cpu", "cuda"), "adamw": ("cpu", "cuda")}
+
+
+def up_and_down(done: float) -> float:
+    """A share of the learning rate that rises for the first tenth of a run, and then falls to 0."""
+    return min(done / 0.1, (1 - done) / 0.9)
+
+
+def rate_factor(config: Config, epochs_done: float) -> float:
+    """The share of the full learning rate that applies at some point of the run."""
+    if config.schedule == "halve":
+        return 0.5 ** (epochs_done // 5)
+    if config.schedule == "hundredth":
+        return 0.01 ** (epochs_done // 15)
+    if config.schedule == "linear":
+        return up_and_down(epochs_done / config.epochs)
+    return 1.0
+
+
+def linked(left: np.ndarray, right: np.ndarray, shuffled: np.ndarray, most: int) -> np.ndarray:
+    """Follow each pair with others that share its texts, in runs of up to `most`.
+
+    A batch then holds fewer distinct texts, and an encoder reads each of them once.
+    """
+    pairs_of = defaultdict(list)
+    for pair in shuffled:
+        pairs_of[left[pair]].append(pair)
+        pairs_of[right[pair]].append(pair)
+    taken: dict[int, None] = {}
+    for first in shuffled:
+        run = [] if first in taken else [first]
+        for pair in run:  # It grows as it is read.
+            taken[pair] = None
+            near = dict.fromkeys(pairs_of[left[pair]] + pairs_of[right[pair]])
+            run += [p for p in near if p not in taken and p not in run][: most - len(run)]
+    return np.array(list(taken))
+
+
+def pearson(x: ArrayLike, y: ArrayLike) -> float:
+    """NaN, for undefined, where a side is constant."""
+    sides = np.array([x, y], dtype=float)
+    return float(np.corrcoef(sides)[0, 1]) if np.ptp(sides, axis=1).min() >= 1e-6 else np.nan
+
+
+def agreement(scores: ArrayLike, gold: ArrayLike) -> dict[str, float]:
+    from scipy.stats import rankdata
+
+    scores, gold = np.asarray(scores, dtype=float), np.asarray(gold, dtype=float)
+    r = pearson(scores, gold)
+    return {
+        "pearson": r,
+        "spearman": r if np.isnan(r) else pearson(rankdata(scores), rankdata(gold)),
+        "mse": float(np.mean((scores - gold) ** 2)),
+    }
 
 
 def make_optimizer(network: Network, config: Config) -> torch.optim.Optimizer:
@@ -132,6 +190,32 @@ class Trainer:
         if leaves_scale_free(self.config) or getattr(self.config, "anchored", None):
             with training_mode(self.network.device):
                 calibrate(self.network, self.dev, self.config)
+
+    def save(self, path: Path) -> None:
+        """The state after an epoch, so that a killed run can go on."""
+        groups = {"weights": self.network.learned(), "best": self.best}
+        groups |= {str(i): state for i, state in self.optimizer.state_dict()["state"].items()}
+        tensors = {
+            f"{group}/{name}": value.to("cpu", copy=True).contiguous()
+            for group, values in groups.items()
+            for name, value in values.items()
+        }
+        with atomic(path) as draft:
+            save_file(tensors, draft, {"curve": json.dumps(self.curve)})
+
+    def restore(self, path: Path) -> None:
+        """The whole file is read first, so a damaged one changes nothing."""
+        groups: dict[str, dict[str, Tensor]] = {}
+        with safe_open(path, "pt") as file:
+            curve = json.loads(file.metadata()["curve"])
+            for key, tensor in file.get_tensors().items():
+                group, _, name = key.partition("/")
+                groups.setdefault(group, {})[name] = tensor
+        weights, best = groups.pop("weights"), groups.pop("best")
+        self.network.load_state_dict(weights, strict=False)
+        state = {int(i): values for i, values in groups.items()}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
+        self.curve, self.best = curve, best
 
 
 def calibrate(network: Network, pairs: Pairs, config: Config) -> None:

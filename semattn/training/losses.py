@@ -74,16 +74,41 @@ LOSSES: dict[str, Callable[[Prediction, Tensor, int], Tensor]] = {
 }
 
 
+def _trial(config: Config, size: int) -> tuple[Tensor, Tensor]:
+    """The logits and the gold scores of a made-up batch."""
+    random, classes = torch.Generator().manual_seed(0), config.highest - config.lowest + 1
+    logits = torch.randn(size, classes, generator=random)
+    return logits, config.lowest + (classes - 1) * torch.rand(size, generator=random)
+
+
+def _predicted(logits: Tensor, lowest: int) -> Prediction:
+    log_p = logits.log_softmax(dim=1)
+    return Prediction(lowest + log_p.exp() @ torch.arange(float(logits.shape[1])), log_p)
+
+
 def leaves_scale_free(config: Config) -> bool:
     """Whether the loss leaves the scores off the gold scale, so that they need calibrating.
     A user's own loss is tried on some predictions, and on the same ones moved up by one class."""
     if config.loss in LOSSES:
         return config.loss in ("pcc", "cosent", "kld_printed")
-    loss, classes = custom.find(config.loss, {}, "loss"), config.highest - config.lowest + 1
-    random = torch.Generator().manual_seed(0)
-    log_p = torch.randn(config.batch_size, classes, generator=random).log_softmax(dim=1)
-    score = config.lowest + log_p.exp() @ torch.arange(float(classes))
-    gold = config.lowest + (classes - 1) * torch.rand(config.batch_size, generator=random)
-    before = loss(Prediction(score, log_p), gold, config.lowest)
-    after = loss(Prediction(score + 1, log_p.roll(1, dims=1)), gold, config.lowest)
+    loss, (logits, gold) = custom.find(config.loss, {}, "loss"), _trial(config, config.batch_size)
+    given = _predicted(logits, config.lowest)
+    moved = Prediction(given.score + 1, _log_p(given).roll(1, dims=1))
+    before, after = (loss(each, gold, config.lowest) for each in (given, moved))
     return bool(torch.isclose(before, after, atol=1e-5))
+
+
+@torch.enable_grad()
+def check_batch_size(config: Config) -> None:
+    """A loss that compares a batch's pairs needs enough of them. The correlation of one pair is
+    undefined, and that of two is always 1 or -1."""
+    if config.batch_size > 2:
+        return
+    loss = custom.find(config.loss, LOSSES, "loss")
+    logits, gold = _trial(config, config.batch_size)
+    found = loss(_predicted(logits.requires_grad_(), config.lowest), gold, config.lowest)
+    if not torch.autograd.grad(found.sum(), logits)[0].abs().max() > 1e-5:
+        raise SemattnError(
+            f"The loss {config.loss} has no gradient with batch_size = {config.batch_size}, so "
+            "nothing would be learned. Use a larger batch, or another loss."
+        )

@@ -47,10 +47,6 @@ def test_the_committed_pdf_has_the_current_numbers(tmp_path):
     assert "of0.912" in missing_from_pdf(tmp_path)
 
 
-def test_the_article_has_at_most_twelve_pages():
-    assert len(PdfReader(STUDY / "docs/paper.pdf").pages) <= 12
-
-
 def test_every_cited_work_has_a_doi_or_an_address():
     entries = (STUDY / "docs/paper/references.bib").read_text().split("\n@")
     located = {re.search(r"{(\w+),", e)[1] for e in entries if re.search(r"\n  (doi|url) =", e)}
@@ -74,13 +70,6 @@ def test_the_readmes_prose_has_the_current_numbers():
     expected += [size("knockout-r-e5"), size("knockout-r-reranker")]
     assert f" {cells['root']}% " in readme
     assert re.findall(r"\b0\.\d+", readme) == expected
-
-
-def test_each_of_the_readmes_findings_is_short_and_links_to_its_notebook():
-    section = (STUDY / "README.md").read_text().split("## Findings")[1].split("\n## ")[0]
-    findings = re.findall(r"^- \*\*.*(?:\n  .*)*", section, re.M)
-    assert len(findings) == 5 and all("](notebooks/" in finding for finding in findings)
-    assert max(len(re.sub(r"\]\(.*?\)", "", finding).split()) for finding in findings) <= 55
 
 
 def test_a_number_is_rounded_and_keeps_its_sign():

@@ -15,7 +15,13 @@ from semattn.notebook.publisher import Publisher
 from semattn.study import ledger
 from semattn.study.results import committed_runs
 
-PAGES = [STUDY / "README.md", *STUDY.glob("d*/*.md"), *STUDY.glob("notebooks/*.ipynb")]
+PAGES = [
+    STUDY / "README.md",
+    *STUDY.glob("d*/*.md"),
+    *STUDY.glob("docs/extensions/*.md"),
+    STUDY / "CHANGELOG.md",
+    *STUDY.glob("notebooks/*.ipynb"),
+]
 
 
 def test_the_ledger_holds_the_papers_claims_and_none_of_ours():

@@ -16,7 +16,7 @@ from semattn.files import STUDY, write_text
 from semattn.notebook import provenance
 from semattn.notebook.publisher import Publisher
 from semattn.show import outputs
-from tests.exploration.test_report import chromium
+from tests.extensions.exploration.test_report import chromium
 
 FOLDER = STUDY / "docs/paper"
 

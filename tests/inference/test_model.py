@@ -8,16 +8,16 @@ import torch
 
 import semattn
 from semattn import SemattnError
-from semattn.inference import Model
-from semattn.inference.folders import SHIPPED
+from semattn.extensions.study.shipping import TRANSFORMERS
+from semattn.inference import model_of
+from semattn.inference.storage import SHIPPED
 from semattn.study import recorded_runs
 from semattn.study.lab import Lab
-from semattn.study.shipping import TRANSFORMERS
 from semattn.study.store import COMMITTED
 from semattn.text import corpora
 from semattn.text.parsing import parse
 from semattn.training.building import assemble
-from semattn.training.metrics import pearson
+from semattn.training.loop import pearson
 
 LONG = "The old man who lives next door walks his very large dog in the park, " * 5
 
@@ -53,7 +53,7 @@ def test_the_multilingual_model_needs_no_translation(minilm):
 
 
 def test_shipped_models_are_small():
-    assert max(path.stat().st_size for path in SHIPPED.glob("*/*.safetensors")) < 10**7
+    assert max(path.stat().st_size for f in SHIPPED.values() for path in f.iterdir()) < 10**7
 
 
 def test_similarity_follows_meaning(tree):
@@ -116,7 +116,7 @@ def test_each_gru_weight_belongs_to_its_word(small):
 
 def test_rows_in_postorder_change_no_score_and_no_weight(tree):
     config = replace(tree.config, rows="postorder")
-    other = Model(config, assemble(config, tree.parts.vocabulary))
+    other = model_of(config, assemble(config, tree.parts.vocabulary))
     other.network.load_state_dict(tree.network.state_dict())
     assert other.similarity(LONG, "A dog") == pytest.approx(tree.similarity(LONG, "A dog"), 1e-4)
     np.testing.assert_allclose(other.attend([LONG])[0].hops, tree.attend([LONG])[0].hops, atol=1e-6)

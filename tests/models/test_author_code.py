@@ -16,7 +16,7 @@ import torch
 from semattn.models.config import La
 from semattn.models.forest import Forest
 from semattn.models.network import la_network
-from semattn.text.trees import postorder
+from semattn.text.parsing import postorder
 from semattn.training.losses import kld
 
 THEIRS = json.loads((Path(__file__).parents[1] / "fixtures" / "la_code_outputs.json").read_text())

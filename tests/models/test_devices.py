@@ -14,11 +14,14 @@ import semattn
 from semattn.cli import main
 from semattn.models import devices, predict
 from semattn.study import device_check, recorded_runs
-from semattn.text.features import adapt
 from semattn.training import loop
 
 KINDS = "tai", "la", "zhuang", "transformer"
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no CUDA device.")
+
+
+def length(left, right):
+    return len(left)
 
 
 class OneDevice(TorchDispatchMode):
@@ -43,7 +46,7 @@ def test_the_check_for_mixed_devices_can_fail():
 def test_no_tensor_stays_behind_on_the_cpu(small, kind, loss):
     config = replace(small[kind], loss=loss, penalty=0.1)
     if kind == "zhuang":
-        config = replace(config, features=adapt(lambda left, right: len(left)))
+        config = replace(config, features=length)
     model, on_cpu = recorded_runs.start(config, "cpu")
     trainer = loop.Trainer(model.network.to("meta").train(), config, on_cpu.train, on_cpu.dev)
     with OneDevice():

@@ -7,7 +7,7 @@ import torch
 from semattn.models.forest import Forest
 from semattn.models.layers import mixed_precision
 from semattn.models.tree import TreeLSTM
-from semattn.text.trees import depths, postorder
+from semattn.text.parsing import depths, postorder
 
 CPU = torch.device("cpu")
 

@@ -1,6 +1,7 @@
 """The functions and classes that the notebooks define."""
 
 from dataclasses import replace
+from importlib.machinery import ModuleSpec
 from math import log
 
 import numpy as np
@@ -8,10 +9,12 @@ import pytest
 import torch
 
 import semattn
+from semattn import optional
+from semattn.inference import untrained
 from semattn.models.config import La, Zhuang
 from semattn.models.heads import Prediction
 from semattn.models.predict import predict
-from semattn.notebook import cells, parameters
+from semattn.notebook import begin, cells, parameters
 from semattn.study import page_parts, recorded_runs
 from semattn.study.lab import Lab
 from semattn.study.store import COMMITTED
@@ -98,7 +101,7 @@ def test_only_an_edited_part_takes_the_packages_place(lab, old, new, edited):
     assert list(config.own_parts) == edited and (config == La.as_released()) == (not edited)
 
 
-def test_an_edit_that_cannot_be_honoured_is_refused(lab):
+def test_an_edit_that_cannot_be_honoured_is_refused(lab, tmp_path):
     parts = la_parts(page("02", "(left - right).abs()", "(left - right).square()"))
     with pytest.raises(semattn.SemattnError, match="nonlinearity = tanh would have no effect"):
         lab.edited(La(nonlinearity="tanh"), **parts)
@@ -106,6 +109,7 @@ def test_an_edit_that_cannot_be_honoured_is_refused(lab):
         Lab(COMMITTED).edited(La(), **parts)
     with pytest.raises(semattn.SemattnError, match="while its weight, penalty, is 0"):
         lab.edited(La(), **la_parts(page("02", ").square().sum(dim=(-2", ").abs().sum(dim=(-2")))
+    lab, _ = begin("mine", {"out": str(tmp_path)}, La)
     lab.changes = {La: {"head": "cosine"}}
     with pytest.raises(semattn.SemattnError, match="cannot both apply"):
         lab.edited(lab.adjust(La()), **parts)
@@ -130,13 +134,43 @@ def test_coherence_and_diversity_by_hand():
     assert topics.diversity_of(["ab", "bc"]) == 0.75
 
 
-@pytest.mark.parametrize("is_installed", [True, False])
-def test_each_notebooks_first_cell_installs_the_package_only_if_it_is_missing(
-    is_installed, monkeypatch
-):
-    (first,) = {cells.read(path)[0] for path in parameters.NOTEBOOKS.glob("*.ipynb")}
-    commands = []
-    monkeypatch.setattr("importlib.util.find_spec", lambda name: is_installed)
-    monkeypatch.setattr("subprocess.run", lambda command, check: commands.append(command[1:4]))
-    exec(first, {})
-    assert commands == ([] if is_installed else [["-m", "pip", "install"]])
+@pytest.mark.parametrize("found", ["the package", "a clone's folder", "nothing"])
+def test_each_notebooks_first_cell_installs_what_it_needs_if_that_is_missing(found, monkeypatch):
+    origins = {"the package": "semattn/__init__.py", "a clone's folder": None}
+    spec = ModuleSpec("semattn", None, origin=origins[found]) if found in origins else None
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: spec)
+    for path in parameters.NOTEBOOKS.glob("*.ipynb"):
+        asked = []
+        monkeypatch.setattr("subprocess.run", lambda c, check, asked=asked: asked.append(c[-1]))
+        exec(cells.read(path)[0], {})
+        wanted = "..[extensions]" if path.stem in optional.NOTEBOOKS else ".."
+        assert asked == ([] if found == "the package" else [wanted])
+
+
+def test_las_assembled_model_scores_and_learns_as_the_packages(monkeypatch):
+    monkeypatch.setenv("SEMATTN_PRECISION", "float32")
+    sizes = {"memory": 8, "sentence_size": 12, "hidden": 6, "second_hidden": 6}
+    config, shown = La(**sizes, dropout=0, attention_dropout=0), page("02")
+    fast, plain = untrained(config, [], "cpu"), shown.LaModel(config)
+    parts = [getattr(fast.network, name) for name in ("encoder", "attention", "squash", "head")]
+    weights = torch.nn.ModuleList(parts).parameters()
+    for target, weight in zip(plain.parameters(), weights, strict=True):
+        target.data.copy_(weight.view_as(target))
+    pair = "The old dog chased a cat. It ran.", "Dogs run"
+    torch.testing.assert_close(plain.encode(pair[0])[0], torch.tensor(fast.encode(pair[0])[0]))
+    assert plain(*pair).score.item() == pytest.approx(1 + 4 * fast.similarity(*pair)[0], abs=1e-5)
+    optimizer = torch.optim.SGD(plain.parameters(), 0.01)
+    first, second = (shown.training_step(plain, optimizer, *pair, 4.0) for _ in range(2))
+    assert second < first
+
+
+def test_zhuang_and_changs_assembled_model_ignores_padding_and_learns():
+    torch.manual_seed(0)
+    shown = page("05")
+    plain = shown.ZhuangModel(Zhuang.as_written(memory=4, dimensions=5, hidden=6), 9, features=2)
+    padded = plain.encode(torch.tensor([[1, 2, -1], [3, 4, 5]]))
+    torch.testing.assert_close(padded[:1], plain.encode(torch.tensor([[1, 2]])))
+    batch = *torch.randint(9, [2, 10, 4]), torch.rand(10, 2), 5 * torch.rand(10)
+    optimizer = torch.optim.SGD(plain.parameters(), 0.001)
+    first, second = (shown.training_step(plain, optimizer, *batch) for _ in range(2))
+    assert second < first

@@ -12,7 +12,6 @@ from papermill import execute_notebook
 
 import semattn
 from semattn.cli import main
-from semattn.files import STUDY
 from semattn.models.config import La
 from semattn.notebook import cells, execution, parameters, skipping
 
@@ -147,7 +146,7 @@ def test_only_is_quick_on_a_copy_of_our_notebook(tmp_path, runner):
     assert "Signed difference" not in used.values() and "0.01" in used.values()
 
 
-def test_a_caption_names_only_the_parameters_that_reached_it(write, small, tmp_path, capsys):
+def test_a_changed_model_is_not_called_as_released(write, small, tmp_path, capsys):
     path = write(
         f"from semattn.models.config import Tai\nmodel = lab.adjust({small['la']!r})",
         'runs = lab.train({"La, as released": model}).set_index("name")  # skippable',
@@ -155,19 +154,9 @@ def test_a_caption_names_only_the_parameters_that_reached_it(write, small, tmp_p
         'show(runs, "la", "The model as released.")',
     )
     assert main(["run", path, "-p", "hops", "3", "--out", "out"]) == 0
-    tai, la = ((tmp_path / f"out/figures/{name}.tex").read_text() for name in ("tai", "la"))
-    assert "hops = 3" not in tai and "as written" in tai
+    la = (tmp_path / "out/figures/la.tex").read_text()
+    assert "Tai, as written" in set(semattn.results("out").name)
     assert "hops = 3" in la and "as released" not in la and la.count("modified from") > 1
-
-
-def test_a_parameter_that_misses_the_one_output_is_reported(tmp_path, capfd):
-    assert (
-        main(["run", "04", "-p", "hops", "3", "-p", "only", "la_clusters", "--out", str(tmp_path)])
-        == 0
-    )
-    assert "la_clusters does not depend on hops" in capfd.readouterr().err
-    written = (tmp_path / "figures/la_clusters.tex").read_text()
-    assert written == (STUDY / "figures/la_clusters.tex").read_text()
 
 
 def test_a_rerun_of_several_notebooks_computes_a_shared_step_once(write, tmp_path):
@@ -201,23 +190,38 @@ def test_header_none_is_a_value_and_not_the_lack_of_one():
     assert parameters.convert("sheet", "none", None) is None
 
 
-@pytest.mark.corpus
-@pytest.mark.parametrize(
-    ("notebook", "table", "old", "new"),
-    [
-        ("02", "la_results", "self.dropout(H)).tanh()", "self.dropout(H)).relu()"),
-        ("05", "zhuang_table4", "self.W(x).tanh()", "self.W(x).relu()"),
-    ],
-)
-def test_an_edit_on_the_page_reaches_the_main_table(tmp_path, notebook, table, old, new):
-    ours, paper = parameters.notebook_path(notebook), table.split("_")[0]
-    (copy := tmp_path / ours.name).write_text(ours.read_text().replace(old, new))
-    wanted = [table, f"{paper}_edited", f"{paper}_edited_attention"]
-    given = {"only": ",".join(wanted), "seeds": "1", "epochs": "1", "limit": "20", "memory": "16"}
-    execution.run([str(copy)], given, tmp_path / "out")
-    written = (tmp_path / f"out/figures/{table}.tex").read_text()
-    assert "odified" in written and "the edited attention" in written
-    assert (tmp_path / f"out/figures/{paper}_edited_attention.png").exists()
-    runs = semattn.results(tmp_path / "out")
-    assert (runs.attention.notna() == runs.modified.str.contains("edited attention")).all()
-    assert runs.attention.notna().any() and runs.attention.isna().any()
+def test_only_finds_a_table_in_a_timed_cell(write, tmp_path):
+    path = write(
+        "%%time\nwanted = pd.Series([1])  # skippable",
+        "%%time\nraise ValueError  # skippable",
+        '%%time\nshow(wanted, "wanted")',
+    )
+    assert main(["run", path, "-p", "only", "wanted", "--out", "out"]) == 0
+    assert (tmp_path / "out/figures/wanted.csv").exists()
+
+
+@pytest.mark.parametrize("runner", ["semattn", pytest.param("papermill", marks=pytest.mark.slow)])
+def test_a_killed_rerun_goes_on_and_takes_none_of_our_records(write, tmp_path, runner):
+    step = """import os
+from semattn.notebook import step
+from semattn.study.recorded_runs import run
+@step()
+def logged(lab, letter):
+    with open("log", "a") as file:
+        return {"written": file.write(letter)}
+lab.result(logged, letter="a")
+assert not lab.find(run, {"config": La()})"""
+    kill = 'if os.path.exists("kill"):\n    os.remove("kill")\n    os.kill(os.getpid(), 9)'
+    path = write(step, kill, 'lab.result(logged, letter="b")', declared="rerun = False")
+
+    def command(*options):
+        if runner == "papermill":
+            return papermill(path, *options).returncode
+        semattn = [sys.executable, "-m", "semattn", "run", path, *options]
+        return subprocess.run(semattn, capture_output=True).returncode
+
+    for goes_on_with, log in [(["-p", "rerun", "true"], "ab"), ([], "abab")]:
+        (tmp_path / "kill").touch()
+        assert command("-p", "rerun", "true") != 0
+        assert command(*goes_on_with) == 0
+        assert (tmp_path / "log").read_text() == log

@@ -3,8 +3,7 @@ import pytest
 
 from semattn.notebook.publisher import Publisher
 from semattn.show import plots
-from semattn.show.captions import with_singulars
-from semattn.show.outputs import say
+from semattn.show.outputs import say, with_singulars
 
 
 @pytest.mark.parametrize("noun", ["seed", "run", "epoch", "trial", "sample"])

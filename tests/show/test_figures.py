@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from semattn.extensions.study.experiments.explanations import hashes_of
 from semattn.files import STUDY
 from semattn.models.config import La, Tai, Zhuang
 from semattn.study import published
-from semattn.study.experiments.explanations import hashes_of
 from semattn.study.experiments.sick_sample import matrix_of
 from semattn.study.lab import Lab
 from semattn.study.records import plain

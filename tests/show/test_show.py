@@ -15,12 +15,12 @@ import seaborn
 from matplotlib.colors import same_color
 from pypdf import PdfReader
 
-from semattn import SemattnError
+from semattn import SemattnError, characters
 from semattn.characters import printable
 from semattn.estimates import Estimate
 from semattn.files import STUDY
 from semattn.notebook.publisher import Publisher
-from semattn.show import highlights, latex, maps, plot_data, plots, style, tables, terminal, weights
+from semattn.show import highlights, latex, maps, plot_data, plots, style, tables, weights
 
 SCORES = pd.DataFrame({"Ours": [Estimate(2, 0.5, 4, 2, (1, 3))], "Published": [5.0]}, ["a"])
 
@@ -270,4 +270,4 @@ def test_chinese_and_japanese_are_drawn_with_no_empty_boxes():
 
 
 def test_no_text_turns_round_what_follows_it_in_a_terminal():
-    assert terminal.marked([("a\u202eb", 1), (" c", 0)]) == "[a\\u202eb] c"
+    assert characters.marked([("a\u202eb", 1), (" c", 0)]) == "[a\\u202eb] c"

@@ -2,7 +2,7 @@ import pytest
 
 from semattn.models.config import Zhuang
 from semattn.study import datasets
-from semattn.study.datasets.translations import english_tracks
+from semattn.study.translations import english_tracks
 from semattn.text import corpora
 
 pytestmark = pytest.mark.corpus

@@ -133,3 +133,17 @@ def test_a_collapsed_run_is_flagged_and_can_be_left_out(lab, small):
     path.write_text(json.dumps(record))
     assert lab.train(grid, 3).query("split == 'dev'").collapsed.tolist() == [False, True, False]
     assert lab.scores(grid, 3, skip_collapsed=True).item().runs == whole.runs[::2]
+
+
+def test_predictions_are_the_pairs_behind_the_scores(lab, small):
+    grid = {"Tree": small["tai"], "GRU": small["zhuang"]}
+    found = lab.predictions(grid, 2, "test")
+    assert list(found) == ["name", "seed", "left", "right", "gold", "prediction"]
+    runs = found.groupby(["name", "seed"], sort=False)
+    errors = [((run.prediction - run.gold) ** 2).mean() for _, run in runs]
+    np.testing.assert_allclose(errors, lab.train(grid, 2).query("split == 'test'").mse, atol=2e-3)
+    first = found.query("name == 'Tree' and seed == 0")
+    scores = 5 * lab.model(small["tai"]).similarity(first.left, first.right)
+    np.testing.assert_allclose(first.prediction, scores, atol=1e-3)
+    with pytest.raises(SemattnError, match="no tset scores"):
+        lab.predictions(grid, 2, "tset")

@@ -12,14 +12,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from semattn.attribution import methods
 from semattn.errors import SemattnError
+from semattn.extensions.study.datasets import banking77
+from semattn.extensions.study.experiments import systems
 from semattn.files import atomic
-from semattn.inference import folders, storage
+from semattn.inference import attribution, storage
 from semattn.models.config import La, Zhuang
 from semattn.study import recorded_runs, records
-from semattn.study.datasets import banking77, splits
-from semattn.study.experiments import encoder_quality, erasure, sts2017, systems
+from semattn.study.datasets import splits
+from semattn.study.experiments import erasure, sts2017
 from semattn.study.lab import Lab
 from semattn.study.store import COMMITTED
 from semattn.text import arrays
@@ -183,7 +184,7 @@ def test_weights_go_with_their_record(lab, small, tmp_path, monkeypatch):
     config, text = small["tai"], "the dog runs"
     first = lab.model(config)
     first.save(tmp_path / "shipped" / "small")
-    monkeypatch.setattr(folders, "SHIPPED", tmp_path / "shipped")
+    monkeypatch.setitem(storage.SHIPPED, "tree", tmp_path / "shipped" / "small")
     lab.train({"": config})
 
     monkeypatch.setitem(losses.LOSSES, "kld", losses.mse)  # As if the package had been edited.
@@ -200,7 +201,7 @@ def test_weights_go_with_their_record(lab, small, tmp_path, monkeypatch):
     [
         lambda lab: lab.train({"": La(data="sik")}),
         lambda lab: lab.result(systems.pair_scores, entrant="TF-IDF", tests=["sik"], limit=20),
-        lambda lab: encoder_quality.pairs_of("banking", La(), "test"),
+        lambda lab: erasure.pairs_of("banking", La(), "test"),
         lambda lab: banking77.sample("dev", 10),
     ],
 )
@@ -215,15 +216,15 @@ def test_a_new_attribution_method_is_the_only_one_computed(lab, small, monkeypat
     config, calls = replace(small["la"], epochs=1), []
     monkeypatch.setattr(erasure, "K", 1)  # The made-up texts have three words.
     before = erasure.erasure_by_method(lab, [config], "test", 10)
-    for name, method in methods.METHODS.items():
+    for name, method in attribution.METHODS.items():
 
         def counted(pairs, name=name, attribute=method.attribute):
             calls.append(name)
             return attribute(pairs)
 
-        monkeypatch.setitem(methods.METHODS, name, replace(method, attribute=counted))
-    longest = methods.Method(lambda p: [np.array([*map(len, w)]) for w in p.words], "Longest")
-    monkeypatch.setitem(methods.METHODS, "longest", longest)
+        monkeypatch.setitem(attribution.METHODS, name, replace(method, attribute=counted))
+    longest = attribution.Method(lambda p: [np.array([*map(len, w)]) for w in p.words], "Longest")
+    monkeypatch.setitem(attribution.METHODS, "longest", longest)
     after = erasure.erasure_by_method(lab, [config], "test", 10)
     assert after.pop("Longest")["pairs"] == 10 and after == before
     assert calls == ["weights"], "each method is compared with attention, and needs no other"
@@ -247,14 +248,11 @@ def test_a_rerun_leaves_the_weights_of_other_folders_records(lab, small, tmp_pat
     np.testing.assert_array_equal(lab.model(config).encode(text), first)
 
 
-def test_configs_in_a_dict_count_for_a_steps_key_and_captions(lab, small, pair_file):
+def test_configs_in_a_dict_count_for_a_steps_key(lab, small, pair_file):
     step, settings = squaring(lab.folder.with_name("log")), {"grid": {"La": small["la"]}}
     before = step.key(settings)
     pair_file.write_text(pair_file.read_text() + "\n")
     assert step.key(settings) != before
-    lab.changes = {La: {"hops": small["la"].hops}}
-    lab.find(step, settings)
-    assert lab.reached == {0: {"hops"}}
 
 
 def test_a_run_whose_weights_are_lost_gets_a_record_of_its_new_ones(
@@ -271,6 +269,6 @@ def test_a_run_whose_weights_are_lost_gets_a_record_of_its_new_ones(
 
 
 def test_each_shipped_model_has_the_weights_of_its_committed_record(lab):
-    for folder in folders.SHIPPED.iterdir():
+    for folder in storage.SHIPPED.values():
         record = lab.find(recorded_runs.run, {"config": storage.read(folder).config})
-        assert record["result"]["weights"] == folders.fingerprint(folder.name)
+        assert record["result"]["weights"] == storage.fingerprint(folder.name)

@@ -5,6 +5,7 @@ from math import log
 import numpy as np
 import pytest
 
+from semattn import custom
 from semattn.errors import SemattnError
 from semattn.text import features, wordnet
 from semattn.text.features import lsa, takelab
@@ -92,15 +93,20 @@ def test_every_feature_is_finite_and_symmetric(pair):
     assert takelab.describe(*pair[::-1]) == pytest.approx(found, abs=1e-6)
 
 
-def test_the_adapter_takes_any_function_of_a_pair():
+def test_any_function_of_a_pair_gives_features():
     def sizes(left, right):
         return {"left": len(left), "right": len(right)}
 
-    assert features.extract(features.adapt(sizes), ["a"], ["bcd"]).tolist() == [[1, 3]]
-    one = features.adapt(lambda left, right: left == right)
-    assert features.extract(one, ["a", "b"], ["a", "c"]).tolist() == [[1], [0]]
+    def equal(left, right):
+        return left == right
+
+    def undefined(left, right):
+        return np.nan
+
+    assert features.extract(custom.register(sizes), ["a"], ["bcd"]).tolist() == [[1, 3]]
+    assert features.extract(custom.register(equal), ["a", "b"], ["a", "c"]).tolist() == [[1], [0]]
     with pytest.raises(SemattnError, match="not finite"):
-        features.extract(features.adapt(lambda left, right: np.nan), ["a"], ["b"])
+        features.extract(custom.register(undefined), ["a"], ["b"])
 
 
 def test_built_in_features_are_cached(monkeypatch):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import semattn
-from semattn.exploration.discovery import labels, terms
-from semattn.text import joint
+from semattn.extensions.encoders import joint
+from semattn.extensions.exploration.discovery import labels, terms
 from semattn.text.vectors import unit
 
 NOUNS = ["apple", "bridge", "cloud", "door", "engine", "forest"]

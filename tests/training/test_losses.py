@@ -8,7 +8,7 @@ import torch
 from semattn import bootstrap
 from semattn.models.heads import Prediction
 from semattn.study import published
-from semattn.training import losses, metrics
+from semattn.training import loop, losses
 
 
 def predicted(p):
@@ -75,7 +75,7 @@ def test_a_batch_with_no_variance_has_finite_gradients_and_no_correlation(name, 
     prediction = predicted(logits.softmax(1))
     losses.LOSSES[name](prediction, torch.tensor(gold), 0).backward()
     assert logits.grad.isfinite().all()
-    assert np.isnan(metrics.pearson(prediction.score.detach(), gold))
+    assert np.isnan(loop.pearson(prediction.score.detach(), gold))
 
 
 @pytest.mark.parametrize("group", "AB")
@@ -91,7 +91,7 @@ def test_table_1_follows_once_the_misprint_is_mended(group):
 
 def test_metrics_match_scipy_with_ties():
     x, y = np.random.default_rng(0).integers(5, size=(2, 60))
-    found = metrics.agreement(x, y)
+    found = loop.agreement(x, y)
     assert found["pearson"] == pytest.approx(scipy.stats.pearsonr(x, y).statistic)
     assert found["spearman"] == pytest.approx(scipy.stats.spearmanr(x, y).statistic)
 
@@ -109,3 +109,17 @@ def test_an_interval_of_a_mean_is_as_wide_as_theory_says():
     values = np.random.default_rng(0).normal(size=400)
     _, low, high = bootstrap.interval(bootstrap.mean_draws(values))
     assert high - low == pytest.approx(2 * 1.96 * values.std() / 20, rel=0.1)
+
+
+def test_kld_as_printed_counts_the_rows_from_1():
+    """For 2.25 the targets are 0.75 on row 2 and 0.25 on row 3. For 0.5, half of it is on row 0,
+    which the sum leaves out."""
+    p = torch.tensor([[0.1, 0.5, 0.2, 0.1, 0.05, 0.05]])
+    expected = {
+        2.25: 0.75 * np.log(0.75 / 0.5) + 0.25 * np.log(0.25 / 0.2),
+        0.5: 0.5 * np.log(5),
+        0: 0,
+    }
+    for gold, loss in expected.items():
+        found = losses.kld_printed(Prediction(None, p.log()), torch.tensor([float(gold)]), 0)
+        assert found.item() == pytest.approx(loss, abs=1e-6)

@@ -7,13 +7,12 @@ import torch
 import semattn
 from semattn.files import cache_folder
 from semattn.models.config import MPNET, La, Transformer, Zhuang
-from semattn.models.schedules import rate_factor
 from semattn.study import datasets, recorded_runs
 from semattn.study.lab import Lab
 from semattn.study.store import COMMITTED
 from semattn.text.corpora import Pair
-from semattn.text.features import adapt
 from semattn.training import fitting, loop
+from semattn.training.loop import rate_factor
 
 KINDS = "tai", "la", "zhuang", "transformer"
 
@@ -54,7 +53,7 @@ def test_the_pearson_loss_is_calibrated_and_features_reach_the_head(lab, small):
     def shared_words(left, right):
         return len({*left.split()} & {*right.split()})
 
-    config = replace(small["zhuang"], features=adapt(shared_words), encoder="none", epochs=10)
+    config = replace(small["zhuang"], features=shared_words, encoder="none", epochs=10)
     found = lab.result(recorded_runs.run, config=config)["metrics"]["test"]
     assert found["pearson"] > 0.95 and found["mse"] < 0.3
 

@@ -10,11 +10,11 @@ import numpy as np
 from semattn.models.config import Config
 from semattn.study.datasets import splits
 from semattn.study.lab import Lab
+from semattn.study.recorded_runs import config_behind
 from semattn.study.records import Json, step
 from semattn.text.corpora import sentences
-from semattn.text.parsing import Parse, parse
+from semattn.text.parsing import Parse, depths, parse, postorder
 from semattn.text.summaries import Attended
-from semattn.text.trees import depths, postorder
 from semattn.text.vectors import unit
 
 BINS, DEEPEST, TAGS = 6, 4, 8
@@ -91,9 +91,10 @@ def agreement(first: Sequence[Attended], second: Sequence[Attended]) -> Json:
 
 
 @step(version=1)
-def attention_facts(lab: Lab, configs: Sequence[Config], split: str) -> Json:
-    texts = sentences(splits(configs[0])[split])
-    trees, seen = parse(texts), [lab.model(config).attend(texts) for config in configs]
+def attention_facts(lab: Lab, configs: Sequence[Config | str], split: str, **_: str) -> Json:
+    texts = sentences(splits(config_behind(lab, configs[0]))[split])
+    seen = [lab.model(config).attend(texts) for config in configs]
+    trees = parse(texts, [text.words for text in seen[0]])
     return {
         "sentences": len(texts),
         "models": [profile(each, trees) | hop_measures(each) for each in seen],

@@ -59,3 +59,15 @@ def members(matrix: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
     return [
         rows[np.argsort(-matrix[np.ix_(rows, rows)].sum(1), kind="stable")] for rows in clusters
     ]
+
+
+def layout(matrix: np.ndarray, seed: int = 0) -> np.ndarray:
+    """[n, 2] places on a map, by t-SNE. Only nearness means anything on it."""
+    from sklearn.manifold import TSNE
+
+    distances = 1 - matrix.astype(float)
+    np.fill_diagonal(distances, 0)
+    perplexity = min(20, (len(matrix) - 1) / 3)
+    method = TSNE(metric="precomputed", init="random", perplexity=perplexity, random_state=seed)
+    places: np.ndarray = method.fit_transform(distances)
+    return places

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semattn.encoders.clustering import layout
 from semattn.inference import Model
 from semattn.study.experiments import clusters as clustering
 from semattn.study.experiments import topics
+from semattn.study.experiments.clusters import layout
 from semattn.study.experiments.corpus_facts import sample
 from semattn.study.lab import Lab
 from semattn.study.records import Json, rounded, step

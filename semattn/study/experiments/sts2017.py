@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from semattn.bootstrap import interval, pearson_draws
-from semattn.models.config import Zhuang
+from semattn.models.config import Config, Zhuang
 from semattn.study.datasets import splits
-from semattn.study.datasets.translations import Translations, english_tracks
 from semattn.study.lab import Lab
 from semattn.study.recorded_runs import predictions, similarities
 from semattn.study.records import Json, plain, step
+from semattn.study.translations import Translations, english_tracks
 from semattn.text.corpora import TRACKS, Pair, sentences
 from semattn.text.parsing import tokenize, vocabulary
 
@@ -64,3 +64,13 @@ def score_tracks(lab: Lab, configs: Sequence[Zhuang], translations: Translations
     models = [lab.model(config) for config in configs]
     scores = {name: np.array([similarities(m, tracks[name]) for m in models]) for name in tracks}
     return plain(scored(tracks, scores, training_words(configs[0])))
+
+
+def model_on_tracks(
+    lab: Lab, model: Config | str, translations: Translations = None, limit: int | None = None
+) -> dict[str, list[float]]:
+    """Any one model's Pearson on each track, with its interval, from its `similarity`."""
+    tracks = {name: pairs[:limit] for name, pairs in english_tracks(translations).items()}
+    opened = lab.model(model)
+    scores = {name: similarities(opened, pairs)[None] for name, pairs in tracks.items()}
+    return {LABELS[name]: row["interval"] for name, row in scored(tracks, scores, set()).items()}

@@ -1,10 +1,8 @@
 """The pair-feature adapter: any function of two texts can feed Zhuang and Chang's head."""
 
 import hashlib
-import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -22,24 +20,6 @@ _functions: dict[str, Callable[[str, str], Any]] = {
     "takelab": lru_cache(2048)(takelab.describe),
     "none": lambda left, right: (),
 }
-
-
-def adapt(function: Callable[[str, str], Any]) -> str:
-    """Register a function that returns a number, or a sequence or dict of numbers, for a pair.
-
-    The name that comes back goes in `Zhuang(features=...)`. It holds a digest of the function's
-    source, so that an edited function does not meet the old one's records.
-    """
-    try:
-        source = inspect.getsource(function)
-    except (OSError, TypeError):
-        source = repr(getattr(getattr(function, "__code__", None), "co_code", function))
-    label = getattr(function, "__name__", "features")
-    name = f"{label}-{hashlib.sha256(source.encode()).hexdigest()[:8]}"
-    custom.KNOWN[name] = custom.Code(function, "")
-    with suppress(SemattnError):  # Then a saved model cannot carry it, and its user registers it.
-        custom.KNOWN[name] = custom.Code(function, custom.standalone(function))
-    return name
 
 
 def extract(name: str, lefts: Sequence[str], rights: Sequence[str]) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""The data sets and the experiments of the extensions' notebooks."""

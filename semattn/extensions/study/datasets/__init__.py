@@ -1,0 +1,1 @@
+"""The test sets of the encoders, the explanations and the survey tool."""
