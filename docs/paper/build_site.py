@@ -21,22 +21,43 @@ from site_pages import PDF, write
 #: The files of this folder that Quarto reads.
 RESOURCES = "*.bib", "*.css", "*.html", "*.typ"
 ARTICLE = Path("docs/paper/paper.qmd")
+EXTENSIONS = Path("docs/extensions")
+#: An entry of the menu in site.yml that stands for a list of pages.
+PLACEHOLDER = re.compile(r"^(?P<dash> *- )(?P<name>[A-Z]+_PAGES)\b.*\n", re.MULTILINE)
 VARIABLE = r"{{< var ([\w-]+)\.([\w-]+) >}}"
 #: The end of an image of the article, up to the brace before its attributes.
 PLOT = re.compile(r"\]\(\.\./\.\./(figures/\w+)\){")
 
 
+def in_order(pages: list[Path], index: Path) -> list[str]:
+    """The places of some pages: the index, those that it lists, in its order, and the rest."""
+    text = index.read_text(encoding="utf-8") if index.is_file() else ""
+
+    def position(page: Path) -> tuple[bool, int]:
+        found = text.rfind(f"]({page.relative_to(index.parent).as_posix()})")
+        return page != index, len(text) if found < 0 else found
+
+    return [site_pages.place(page).as_posix() for page in sorted(pages, key=position)]
+
+
 def with_menu(settings: str) -> str:
-    """The pages that site.yml does not name end its menu, in the order of the README's list."""
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    """A page that site.yml does not name goes under Extensions or Manual, by its folder."""
+    unnamed = [
+        page
+        for page in site_pages.pages()
+        if f"href: {site_pages.place(page).as_posix()}" not in settings
+    ]
+    extensions = [page for page in unnamed if page.is_relative_to(ROOT / EXTENSIONS)]
+    others = [page for page in unnamed if page not in extensions]
+    lists = {
+        "EXTENSION_PAGES": in_order(extensions, ROOT / EXTENSIONS / "README.md"),
+        "OTHER_PAGES": in_order(others, ROOT / "README.md"),
+    }
 
-    def position(page: Path) -> int:
-        found = readme.rfind(f"]({page.relative_to(ROOT).as_posix()})")
-        return len(readme) if found < 0 else found
+    def entries(line: re.Match[str]) -> str:
+        return "".join(f"{line['dash']}{json.dumps(place)}\n" for place in lists[line["name"]])
 
-    places = [site_pages.place(p).as_posix() for p in sorted(site_pages.pages(), key=position)]
-    others = [place for place in places if f"href: {place}" not in settings]
-    return settings.replace("OTHER_PAGES", json.dumps(others))
+    return PLACEHOLDER.sub(entries, settings)
 
 
 def stage_article(project: Path) -> None:

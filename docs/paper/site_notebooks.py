@@ -19,7 +19,7 @@ def raw(html: str) -> str:
 
 
 def figure(source: str, alt: str, caption: str, width: int | None = None) -> str:
-    size = f' width="{width}" style="--width: {width}px"' if width else ""
+    size = f' width="{width}"' if width else ""
     under = f'<figcaption class="figure-caption">{escape(caption)}</figcaption>' if caption else ""
     return f'<figure><img src="{source}" alt="{escape(alt)}"{size}>{under}</figure>'
 

@@ -22,7 +22,9 @@ PDF = Path("docs/paper.pdf")
 #: Its code only prints its prose and tables, so the site leaves the code out.
 OVERVIEW = "00_overview.ipynb"
 
-LINK = re.compile(r"(?<=\]\()(?P<path>[\w./-]*)(?P<anchor>#[^\s)]+)?(?=\))")
+#: Jupyter's anchors keep a heading's brackets, so an anchor may have pairs of them.
+LINK = re.compile(r"(?<=\]\()(?P<path>[\w./-]*)(?P<anchor>#(?:[^\s()]|\([^\s()]*\))+)?(?=\))")
+TITLE = re.compile(r"\s*# (.+)")
 IMAGE = re.compile(r"!\[(?P<alt>[^\]]*)\]\((?P<path>[\w./-]+)\)")
 
 
@@ -74,6 +76,8 @@ def stage_image(image: re.Match[str], page: Path, project: Path) -> str:
 def stage_target(link: str, page: Path, project: Path) -> str:
     """Put a link's target into the project, and return the link as the site needs it."""
     target = (page.parent / link).resolve()
+    if link and (target / "README.md").is_file():  # GitHub shows it for a link to its folder.
+        return f"{link.rstrip('/')}/index.md"
     if not target.is_file():  # The check of the links will report it.
         return link
     if target.suffix in (".md", ".qmd", ".ipynb"):
@@ -100,6 +104,14 @@ def stage_markdown(text: str, page: Path, project: Path) -> str:
     return LINK.sub(partial(stage_link, page=page, project=project), text)
 
 
+def with_tab_title(text: str) -> str:
+    """Quarto would name a Markdown page's tab after its file, and not after its first heading."""
+    title = TITLE.match(text)
+    return (
+        f"---\npagetitle: {json.dumps(title[1].replace('`', ''))}\n---\n\n{text}" if title else text
+    )
+
+
 def stage_page(page: Path, project: Path) -> None:
     text = page.read_text(encoding="utf-8")
     staged = partial(stage_markdown, page=page, project=project)
@@ -107,4 +119,4 @@ def stage_page(page: Path, project: Path) -> None:
         notebook = site_notebooks.for_quarto(json.loads(text), staged, page.name != OVERVIEW)
         write(project / place(page), json.dumps(notebook))
     else:
-        write(project / place(page), staged(text))
+        write(project / place(page), with_tab_title(staged(text)))

@@ -11,6 +11,7 @@ import site_notebooks
 import site_pages
 import yaml
 from matplotlib.figure import Figure
+from selenium.webdriver import ActionChains, Keys
 
 from semattn.files import STUDY, write_text
 from semattn.notebook import provenance
@@ -71,9 +72,68 @@ def height(png):
     return int.from_bytes(png[20:24])
 
 
-def test_a_new_page_is_in_the_menu_without_being_listed(checkout):
+def menu(part):
+    """The pages under one part of the menu, in order."""
+
+    def pages(entry):
+        if isinstance(entry, str):
+            return [entry]
+        if "href" in entry:
+            return [entry["href"]]
+        return [page for inner in entry["contents"] for page in pages(inner)]
+
     settings = yaml.safe_load(build_site.with_menu((FOLDER / "site.yml").read_text()))
-    assert settings["website"]["sidebar"]["contents"][-1]["contents"] == [
+    parts = {entry.get("section"): entry for entry in settings["website"]["sidebar"]["contents"]}
+    return pages(parts[part])
+
+
+def test_the_menu_tells_the_study_from_the_extensions(checkout):
+    def numbers(part):
+        return {int(page.removeprefix("notebooks/")[:2]) for page in menu(part)}
+
+    assert numbers("The study") == {*range(9), 12, 13}
+    assert numbers("Extensions") == {9, 10, 11, 14}
+
+
+def test_the_extensions_pages_follow_their_index_in_the_menu(checkout):
+    for name in "added", "explain", "reference":
+        write_text(checkout / f"docs/extensions/{name}.md", "# Title\n")
+    index = "[a](reference.md) [b](explain.md) [c](../reference.md)"
+    write_text(checkout / "docs/extensions/README.md", index)
+    assert [page for page in menu("Extensions") if page.endswith(".md")] == [
+        f"docs/extensions/{name}.md" for name in ("index", "reference", "explain", "added")
+    ]
+    assert not [page for page in menu("Manual") if "extensions" in page]
+
+
+@pytest.mark.parametrize(
+    "written, staged",
+    [
+        ("../old.md#title", "../old.md#title"),
+        ("README.md", "index.md"),
+        ("../extensions/", "../extensions/index.md"),
+        ("../../notebooks/99_new.ipynb#A-heading", "../../notebooks/99_new.ipynb#a-heading"),
+        ("../../semattn/tree.py", "../../semattn/tree.py.md"),
+    ],
+)
+def test_a_link_survives_on_a_page_of_the_extensions(checkout, tmp_path, written, staged):
+    page = checkout / "docs/extensions/README.md"
+    write_text(page, f"[it]({written})")
+    site_pages.stage_page(page, tmp_path)
+    assert (tmp_path / "docs/extensions/index.md").read_text() == f"[it]({staged})"
+
+
+def test_a_tab_has_the_title_of_its_page(checkout, tmp_path):
+    text = '# `explain`: the "why"\n\n```sh\n# A comment\n```\n'
+    write_text(checkout / "docs/new.md", text)
+    site_pages.stage_page(checkout / "docs/new.md", tmp_path)
+    _, header, body = (tmp_path / "docs/new.md").read_text().split("---\n")
+    assert yaml.safe_load(header) == {"pagetitle": 'explain: the "why"'}
+    assert body.strip() == text.strip()
+
+
+def test_a_new_page_is_in_the_menu_without_being_listed(checkout):
+    assert menu("Manual") == [
         *("docs/old.md", "data/index.md"),  # In the README's order.
         *("CHANGELOG.md", "docs/new.md", "notebooks/99_new.ipynb"),
     ]
@@ -94,6 +154,7 @@ def test_every_page_that_the_menu_names_exists():
         ("../figures/a.csv", "../figures/a.csv"),
         ("#Your-edited-model", "#your-edited-model"),
         ("99_new.ipynb#Figure-2:-La's-model-%28ours%29", "99_new.ipynb#figure-2-las-model-ours"),
+        ("99_new.ipynb#Losses-(Table-4,-Figure-2)", "99_new.ipynb#losses-table-4-figure-2"),
         ("missing.py", "missing.py"),
         ("https://example.org/README.md#Top", "https://example.org/README.md#Top"),
     ],
@@ -194,19 +255,121 @@ def test_the_check_finds_each_fault(tmp_path, html, fault):
     assert list(site_links.faults(tmp_path)) == [f"docs/a.html {fault}"]
 
 
-def test_what_is_wider_than_a_phone_scrolls_under_a_cue(tmp_path):
-    word = "w" * 100
-    parts = f"<table><tr><td>{word}</table><pre>{word}</pre><pre>short</pre>"
-    parts += f'<math display="block"><mi>{word}</mi></math>'
-    style, script = ((FOLDER / name).read_text() for name in ("site.css", "scrolling.html"))
-    style += "main { width: 390px; }"
-    write_text(tmp_path / "a.html", f"<style>{style}</style><main>{parts}</main>{script}")
+@pytest.fixture(scope="module")
+def browser():
     with chromium() as browser:
-        browser.get((tmp_path / "a.html").as_uri())
-        cues, width = browser.execute_async_script(
-            """const cues = [...document.querySelectorAll(".scroll-cue")];
-            requestAnimationFrame(() => requestAnimationFrame(() => arguments[0]([
-                cues.map(cue => cue.checkVisibility()), document.querySelector("main").scrollWidth,
-            ])));"""
-        )
-    assert (cues, width) == ([True, True, False, True], 390)
+        screen = {"width": 390, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+        yield browser
+
+
+@pytest.fixture
+def phone(browser, tmp_path):
+    """Opens some HTML on a phone, with the site's styles and scripts, under Quarto's top bar."""
+
+    def visit(html, anchor=""):
+        settings = yaml.safe_load((FOLDER / "site.yml").read_text())["format"]["html"]
+        style = (STUDY / settings["css"]).read_text()
+        scripts = "".join((STUDY / name).read_text() for name in settings["include-after-body"])
+        bar = '<nav class="quarto-secondary-nav" style="position: fixed; top: 0; width: 100%">'
+        bar += '<button class="quarto-btn-toggle">Menu</button></nav>'
+        head = f'<!doctype html><meta charset="utf-8"><style>{style}</style>'
+        main = f'<main id="content" style="margin-top: 100px">{html}</main>'
+        write_text(tmp_path / "a.html", f"{head}<body>{bar}{main}{scripts}")
+        browser.get((tmp_path / "a.html").as_uri() + anchor)
+        settle(browser)
+        return browser
+
+    return visit
+
+
+def settle(page):
+    page.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+
+
+def every(page, selector):
+    return page.find_elements("css selector", selector)
+
+
+def one(page, selector):
+    return page.find_element("css selector", selector)
+
+
+def box(page, selector):
+    """Where an element is on the screen."""
+    settle(page)
+    return page.execute_script("return arguments[0].getBoundingClientRect()", one(page, selector))
+
+
+def sections(*names):
+    body = f"<pre>{'w' * 100}</pre><p style='height: 900px'></p>"
+    return "".join(f'<section id="{name}"><h2>{name}</h2>{body}</section>' for name in names)
+
+
+def test_what_is_wider_than_a_phone_scrolls_under_a_cue(phone):
+    word = "w" * 100
+    parts = f'<table><tr><td style="text-align:right">{word}</table><pre>{word}</pre>'
+    page = phone(f'{parts}<pre>short</pre><math display="block"><mi>{word}</mi></math>')
+    assert [cue.is_displayed() for cue in every(page, ".scroll-cue")] == [True, True, False, True]
+    assert page.execute_script("return document.documentElement.scrollWidth") <= 390
+
+
+def test_a_wide_table_keeps_its_labels_in_view(phone):
+    rows = '<tr><th colspan="21"><b id="group">La</b>'
+    rows += f'<tr><td id="label">{"A long label " * 9}{"<td>0.8679" * 19}<td id="last">0.5'
+    page = phone(f"<table>{rows}</table>")
+    page.execute_script("arguments[0].scrollLeft = 9999", one(page, ".scroll-frame"))
+    label, last = box(page, "#label"), box(page, "#last")
+    assert 0 <= label["left"] < label["right"] < last["left"] < last["right"] <= 390
+    assert box(page, "#group")["left"] >= 0
+
+
+def test_a_wide_figure_fits_and_opens_at_its_full_size(phone, tmp_path):
+    curve().savefig(tmp_path / "a.png")
+    page = phone("".join(site_notebooks.figure("a.png", "A", "", width) for width in (800, 200)))
+    assert box(page, "img")["right"] <= 390
+    wide, narrow = every(page, ".enlarge")
+    assert not narrow.is_displayed()
+    wide.click()
+    assert box(page, "dialog[open] img")["width"] == 800
+    one(page, "dialog button").click()
+    assert not every(page, "dialog[open]")
+
+
+def test_a_phone_has_a_list_of_contents(phone):
+    page = phone(f'<section id="title"><h1>Title</h1>{sections("Model", "Verdict")}</section>')
+    one(page, ".page-contents summary").click()
+    links = {link.text: link for link in every(page, ".page-contents a")}
+    assert [*links] == ["Model", "Verdict"]
+    links["Verdict"].click()
+    assert abs(box(page, "#Verdict")["top"]) < 2
+    assert not every(page, ".page-contents[open]")
+
+
+def test_a_link_lands_on_its_section_though_the_page_above_it_grows(phone):
+    # Not every browser holds its place by itself.
+    grow = "requestAnimationFrame(() => { Model.style.paddingTop = '500px'; })"
+    late = f"<style>* {{ overflow-anchor: none; }}</style><script>onload = () => {grow}</script>"
+    page = phone(late + sections("Model", "Verdict"), "#Verdict")
+    assert abs(box(page, "#Verdict")["top"]) < 2
+
+
+def test_the_first_stop_of_the_tab_key_skips_the_menu(phone):
+    page = phone('<a href="b.html">First link</a>')
+    assert box(page, ".skip-link")["bottom"] <= 0
+    ActionChains(page).send_keys(Keys.TAB).perform()
+    assert page.switch_to.active_element.text == "Skip to content"
+    assert box(page, ".skip-link")["top"] >= 0
+    ActionChains(page).send_keys(Keys.ENTER, Keys.TAB).perform()
+    assert page.switch_to.active_element.text == "First link"
+
+
+def test_the_data_page_links_to_every_repository_that_a_corpus_is_fetched_from():
+    lines = (STUDY / "semattn/text/sources.tsv").read_text().splitlines()[1:]
+    fetched = {line.split("\t")[-1] for line in lines}
+    linked = {*re.findall(r"\]\((https://[^)]+)\)", (STUDY / "data/README.md").read_text())}
+
+    def repositories(addresses):
+        return {tuple(address.split("/")[2:5]) for address in addresses}
+
+    assert repositories(linked & fetched) == repositories(fetched)
