@@ -116,12 +116,17 @@ def together(folder: Path, editable: Mapping[str, str] | None = None) -> Iterato
     `editable` has the SHA-256 that each file was last seen with, for those that a user may have
     open. One that has been saved since then, or is locked, is left as it is.
     """
-    if not folder.exists():
-        with atomic(folder) as draft:
-            draft.mkdir()
-            yield draft
-        return
     with folder_lock(folder):
+        if not folder.exists():
+            # The draft is named after the folder, so that the next save finds a killed one.
+            _remove(draft := folder.with_name(f"{_DRAFT}-{folder.name}"))
+            try:
+                draft.mkdir(parents=True)
+                yield draft
+                draft.rename(folder)
+            finally:
+                _remove(draft)
+            return
         settle(folder)
         _remove(draft := folder / _DRAFT)
         try:

@@ -166,7 +166,7 @@ class Exploration:
         revision = found._revised({name: file.rows for name, file in files.items()}, True)
         found._group_by(by)
         copies = edited_files.copies(folder, files, revision, found._saved)
-        applied = changes.applied(before.contents, revision)
+        applied = changes.applied(before.contents, revision, found.contents.by)
         if applied:
             # A column is deleted to be rid of it. Only notes are in no other file.
             unwanted = [c for c in revision.deleted[TEXTS] if c not in before.contents.notes]

@@ -18,14 +18,20 @@ POOLED = "(small groups, pooled)"
 ALONE = 0.8
 
 _EMAIL = r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
-_IP_ADDRESS = r"(?<![\d.])(?:\d{1,3}\.){3}\d{1,3}(?!\d)"
-_DATE = r"\d{4}[-.]\d\d?[-.]\d\d?\b|\d\d?[-.]\d\d?[-.]\d{4}\b"
-#: A telephone, account or card number: nine digits or more in groups, or seven in a run or as
-#: 555-0123. A date, a price and a range of years are not.
-_LONG_NUMBER = (
-    rf"(?<![\d.,-])(?!{_DATE})\+?\(?(?:\d(?:[-. ()]{{0,2}}\d){{8,}}|\d{{7,}}|\d{{3}}-\d{{4}}\b)"
+#: Eight groups of hexadecimal digits, or fewer around a double colon.
+_IPV6 = r"(?<!\w)(?:(?:H:){7}H|(?:H(?::H)*)::(?:H(?::H)*)?|::H(?::H)*)(?!\w)".replace(
+    "H", "[0-9A-Fa-f]{1,4}"
 )
-_CONTACT = re.compile(f"{_EMAIL}|{_IP_ADDRESS}|{_LONG_NUMBER}")
+_IPV4 = r"(?<!\d)(?:\d{1,3}\.){3}\d{1,3}(?!\d)"
+_DASH, _YEAR = r"\u2010-\u2015\u2212-", r"(?:19|20)\d\d"
+#: A date or a range of years, unless a mark joins more digits to it.
+_DATE = (
+    rf"(?<!\d)(?:{_YEAR}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]{_YEAR}|{_YEAR}[{_DASH}]{_YEAR})"
+    rf"(?![./{_DASH}]?\d)"
+)
+#: A telephone, account or card number: seven digits or more, however they are grouped.
+_LONG_NUMBER = rf"\+?\(?\d(?:[\s./()_·{_DASH}]{{0,3}}\d){{6,}}"
+_CONTACT = re.compile(f"{_EMAIL}|{_IPV6}|{_IPV4}|(?P<date>{_DATE})|{_LONG_NUMBER}")
 _PERSON = re.compile(
     r"((first|last|full|sur|user) ?)?name|respondent|participant"
     r"|(respondent|participant|user|customer|employee|student|patient) ?(id|name|number)"
@@ -35,7 +41,7 @@ _PERSON = re.compile(
 def masked(text: str) -> str:
     """With a dot for each character of an email address or a long number. The length stays, so
     that the positions of marked words do."""
-    return _CONTACT.sub(lambda found: "•" * len(found[0]), text)
+    return _CONTACT.sub(lambda found: found["date"] or "•" * len(found[0]), text)
 
 
 def identifies(values: pd.Series, order: Sequence[str] = ()) -> bool:
@@ -48,7 +54,7 @@ def identifies(values: pd.Series, order: Sequence[str] = ()) -> bool:
         return True
     sizes = breakdown.groups(values, None, order).value_counts()
     sizes = sizes.drop(breakdown.BLANK, errors="ignore")
-    if 2 * sum(bool(_CONTACT.fullmatch(name)) for name in sizes.index) > len(sizes):
+    if 2 * sum(set(masked(name)) == {"•"} for name in sizes.index) > len(sizes):
         return True
     are_dates = any(re.fullmatch(r"\d{4}-\d\d(-\d\d)?", name) for name in sizes.index)
     return not are_dates and (sizes == 1).sum() >= max(SMALLEST_GROUP, ALONE * sizes.sum())

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from itertools import batched
 from pathlib import Path
@@ -25,6 +24,7 @@ from semattn.extensions.explaining import gradients
 from semattn.extensions.explaining.gradients import Trace
 from semattn.extensions.explaining.perturbation import LibraryPairs
 from semattn.extensions.explaining.scorer import LEFT, RIGHT, SIDES
+from semattn.extensions.inference.borrowing import borrowed
 from semattn.extensions.inference.explained import Encoder, Explained
 from semattn.files import user_path
 from semattn.inference import storage
@@ -66,17 +66,6 @@ class LibraryModel(Explained):
             return None
         copy = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         return WordPieces(copy, tokenizer.unk_token_id or 0)
-
-    @contextmanager
-    def _evaluating(self) -> Iterator[None]:
-        training = [module for module in self.library.modules() if module.training]
-        try:
-            if training:
-                self.library.eval()
-            yield
-        finally:
-            for module in training:
-                module.training = True
 
     @cached_property
     def _has_rules(self) -> bool:
@@ -149,7 +138,7 @@ class Retriever(LibraryModel, Encoder):
         name = {None: "encode", LEFT: "encode_query", RIGHT: "encode_document"}[side]
         order = np.argsort([len(text) for text in texts], kind="stable")  # For little padding.
         options = {"prompt": self._prompt(side), "show_progress_bar": False}
-        with self._evaluating():
+        with borrowed(self.library):
             found = [
                 getattr(self.library, name)([texts[i] for i in some], **options)
                 for some in progress(list(batched(order, CALL)), "Encoding")
@@ -216,7 +205,7 @@ class Retriever(LibraryModel, Encoder):
     def traces(self, left: str, right: str) -> Iterator[Trace]:
         trace, prepared = Trace(), [self.tokenized(*each) for each in ((left, 0), (right, 1))]
         vectors = []
-        with self._evaluating(), trace:
+        with borrowed(self.library), trace:
             for features, tokens in prepared:
                 trace.begin(tokens)
                 vector = self.forward(features)[0]
@@ -238,7 +227,7 @@ class Retriever(LibraryModel, Encoder):
         texts, found = self.readable(texts), []
         for text, (owners, terms, _) in zip(texts, self._token_terms(texts, LEFT, ()), strict=True):
             words = split(text)
-            sums = np.bincount(owners, terms.norm(dim=1).numpy(force=True), len(words))
+            sums = np.bincount(owners, terms.float().norm(dim=1).numpy(force=True), len(words))
             found.append(Attended(text, words, (sums / sums.sum()).astype(np.float32)[None]))
         return found
 
@@ -250,7 +239,7 @@ class Retriever(LibraryModel, Encoder):
         for text, (owners, terms, layers) in zip(
             texts, self._token_terms(texts, side, depths), strict=True
         ):
-            with self._evaluating():
+            with borrowed(self.library):
                 shares = self._after_pooling.split(terms[:, None])
             shares, *layers = (each.float().numpy(force=True) for each in (shares, *layers))
             found.append(WordStates.of_tokens(text, split(text), owners, shares, layers))
@@ -283,7 +272,7 @@ class Retriever(LibraryModel, Encoder):
             return [(tokens, H / len(H), [H]) for tokens, H in rows]
         features = self._prepared(list(texts), side)
         given = {name: features[name] for name in first.tokenizer.model_input_names}
-        with self._evaluating():
+        with borrowed(self.library):
             output = first.auto_model(**given, output_hidden_states=True)
         terms = own_pooling.pooled_terms(self.library[1], dict(features), output[0])
         return [
@@ -312,7 +301,7 @@ class Reranker(LibraryModel):
 
     def pair_scores(self, lefts: Sequence[str], rights: Sequence[str]) -> np.ndarray:
         calls = progress(list(batched(zip(lefts, rights, strict=True), CALL)), "Scoring")
-        with self._evaluating():
+        with borrowed(self.library):
             scores = [self.library.predict(list(some), show_progress_bar=False) for some in calls]
         return np.concatenate(scores)
 
@@ -339,7 +328,7 @@ class Reranker(LibraryModel):
 
     def traces(self, left: str, right: str) -> Iterator[Trace]:
         trace, (features, tokens) = Trace(), self.tokenized(left, right)
-        with self._evaluating(), trace:
+        with borrowed(self.library), trace:
             trace.begin(tokens)
             trace.score = self.forward(features)[0]
         trace.activation = self.library.activation_fn or trace.activation

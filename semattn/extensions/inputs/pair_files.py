@@ -96,7 +96,7 @@ def _columns_by_content(table: Table, path: Path, lowest: int, highest: int) -> 
         numbers = _numbers(cells)
         is_mostly_filled = 2 * sum(map(bool, cells)) >= len(cells)
         if 2 * len(numbers) < len(cells) and is_mostly_filled:
-            with_words.append(name)
+            with_words += [name] * (not _is_codes(cells))
         elif numbers and not _is_id(name, numbers):
             in_scale[name] = fmean(lowest <= number <= highest for number in numbers)
     texts = [name for name in with_words if mean_words(table.columns[name]) > 1.5]
@@ -111,6 +111,11 @@ def _columns_by_content(table: Table, path: Path, lowest: int, highest: int) -> 
 def _is_id(name: str, numbers: list[float]) -> bool:
     counts_up = len(numbers) > 2 and all(a + 1 == b for a, b in pairwise(numbers))
     return counts_up or bool(re.search(r"(id|index|idx)[12ab]?$", _bare(name)))
+
+
+def _is_codes(cells: list[str]) -> bool:
+    """Whether it holds identifiers such as ENG-0041, which are no texts."""
+    return all(re.fullmatch(r"\S*\d\S*", c.strip()) for c in cells if c)
 
 
 def _is_classes(cells: list[str]) -> bool:
@@ -137,8 +142,8 @@ def _other_kind_of_file(table: Table, path: Path, texts: list[str], has_numbers:
     if len(texts) == 1:
         return (
             f"{path} has one text on each row, in {texts[0]!r}, and training needs scored pairs. "
-            "Give the columns left, right and score. To learn categories of single texts, use "
-            "semattn explore with --coded."
+            "Give the columns left, right and score. If a cell holds both texts, split it in two. "
+            "To learn categories of single texts, use semattn explore with --coded."
         )
     return (
         f"Cannot tell which columns of {path} hold the two texts and the score: "

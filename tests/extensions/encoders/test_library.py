@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import pickle
 import shutil
 
 import numpy as np
@@ -13,6 +14,7 @@ from sentence_transformers.sentence_transformer import modules
 
 import semattn
 from semattn import SemattnError
+from semattn.extensions.inference.borrowing import borrowed
 from semattn.models.config import MINILM
 from semattn.text.vectors import unit
 from tests.conftest import WORDS
@@ -290,3 +292,20 @@ def test_a_reranker_has_no_vectors_to_explore_by(bert_folder, tmp_path):
 
 def test_asking_whether_a_shipped_model_can_be_traced_builds_no_second_copy(minilm):
     assert (model := semattn.load("minilm", "cpu")).can_trace and "parts" not in vars(model)
+
+
+def test_an_explanation_leaves_no_hook_on_the_users_model(bert_folder):
+    ours = semattn.load(theirs := encoder(bert_folder))
+    first, again = (ours.explain("a dog runs", "the cat sleeps").right.matches for _ in range(2))
+    np.testing.assert_array_equal(first, again)
+    assert not any(module._forward_hooks for module in theirs.modules())
+    pickle.dumps(theirs)
+
+
+def test_a_thread_that_finishes_leaves_dropout_off_for_the_others(bert_folder):
+    theirs = encoder(bert_folder).train()
+    first, second = borrowed(theirs), borrowed(theirs)
+    first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+    assert not any(module.training for module in theirs.modules())
+    second.__exit__(None, None, None)
+    assert all(module.training for module in theirs.modules())

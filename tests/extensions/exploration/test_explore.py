@@ -15,6 +15,7 @@ import semattn
 from semattn import SemattnError
 from semattn.cli import main
 from semattn.extensions.exploration import search
+from semattn.extensions.inference.on_onnx import OnnxEncoder
 from semattn.text.vectors import unit
 
 THEMES = [
@@ -187,9 +188,9 @@ def test_a_bad_search_gets_a_message(awkward, query, top):
 
 def test_a_saved_exploration_opens_whole_and_encodes_only_the_query(found, tmp_path, monkeypatch):
     found.save(tmp_path)
-    expected, encoded, encode = found.search("late"), [], Model.vectors
+    expected, encoded, encode = found.search("late"), [], OnnxEncoder.vectors
     monkeypatch.setattr(
-        Model, "vectors", lambda m, texts: encoded.extend(texts) or encode(m, texts)
+        OnnxEncoder, "vectors", lambda m, texts: encoded.extend(texts) or encode(m, texts)
     )
     again = semattn.Exploration.load(tmp_path, "cpu")
     pd.testing.assert_frame_equal(again.texts, found.texts, check_dtype=False)
@@ -280,8 +281,8 @@ def test_search_gives_the_query_and_the_texts_their_own_prompts(minilm, monkeypa
     def prompted(prompt):
         return lambda model, texts: model.encode([prompt + text for text in texts])
 
-    monkeypatch.setattr(Model, "encode_query", prompted("query: "))
-    monkeypatch.setattr(Model, "encode_document", prompted("passage: "))
+    monkeypatch.setattr(OnnxEncoder, "encode_query", prompted("query: "))
+    monkeypatch.setattr(OnnxEncoder, "encode_document", prompted("passage: "))
     found, model = semattn.explore(TEXTS, clusters=1, device="cpu"), semattn.load("minilm", "cpu")
     hits = found.search("late")
     expected = unit(model.encode("passage: " + hits["text"])) @ unit(model.encode("query: late"))[0]

@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -90,3 +92,44 @@ def test_dates_prices_and_small_numbers_are_not_masked():
     assert privacy.masked(plain) == plain
     for private in "(555) 010-0199", "555-0199", "4111 1111 1111 1111", "12345678", "192.0.2.1":
         assert privacy.masked(f"a {private}.") == f"a {'•' * len(private)}."
+
+
+@pytest.mark.parametrize("before", ["", "Tel.", "Call me,", "card no.", "ref-", "On 2024-03-31 "])
+@pytest.mark.parametrize(
+    "private",
+    [
+        "5551234567",
+        "4111111111111111",
+        "555–123–4567",
+        "555\xa0123\xa04567",
+        "555 - 123 - 4567",
+        "0171/234 5678",
+        "0171-23-45-67",
+        "12 34 56 78",
+    ],
+)
+def test_a_number_is_masked_however_it_is_typed(before, private):
+    assert privacy.masked(f"{before}{private}, please") == f"{before}{'•' * len(private)}, please"
+
+
+def test_an_ipv6_address_is_masked_and_a_time_is_not():
+    for address in "2001:db8::8a2e:370:7334", "2001:0db8:0:0:0:ff00:42:8329", "fe80::1":
+        assert privacy.masked(f"from {address}.") == f"from {'•' * len(address)}."
+    assert privacy.masked(plain := "At 10:15:30, std::abs failed") == plain
+
+
+def test_the_next_save_removes_the_texts_that_a_killed_first_save_left(found, tmp_path):
+    code = "import os, pathlib\nfrom semattn.files import together\n"
+    code += "with together(pathlib.Path('out')) as d: (d / 'texts.csv').touch(); os._exit(9)"
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path)
+    assert list(tmp_path.glob(".*/texts.csv"))
+    found.save(tmp_path / "out")
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_revise_says_that_a_breakdown_is_gone_and_keeps_it(found, tmp_path, heard):
+    table = found.texts[["comment"]].assign(team=["A", "B"] * 14, site=["C"] * 14 + ["D"] * 14)
+    found.wave(table, "comment", by="team").save(tmp_path)
+    semattn.Exploration.revise(tmp_path, by="site")
+    assert "the breakdown by 'team' removed, a breakdown by 'site' added" in heard()[-1]
+    assert semattn.Exploration.load(tmp_path / "before-revise").contents.by == ["team"]

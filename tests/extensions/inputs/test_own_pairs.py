@@ -157,3 +157,10 @@ def test_the_notebook_says_when_the_untuned_encoder_wins(pair_file, bert_folder,
     shown = json.dumps([cell.get("outputs") for cell in cells])
     assert "on the same 20 test pairs" in shown and "against 1.000 untuned" in shown
     assert "The untuned encoder wins" in shown and "fine-tuned model wins" not in shown
+
+
+def test_identifiers_are_not_taken_for_texts(tmp_path):
+    rows = [f'ENG-train-{n:04},"A dog runs {n}.\nA cat sleeps.",{n % 5}' for n in range(40)]
+    (path := tmp_path / "pairs.csv").write_text("\n".join(["PairID,Text,Score", *rows]))
+    with pytest.raises(SemattnError, match="If a cell holds both texts"):
+        read_pairs(path, 0, 5)

@@ -11,8 +11,8 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def applied(before: Contents, revision: Revision) -> list[str]:
-    """A phrase for each kind of change that was made."""
+def applied(before: Contents, revision: Revision, by: list[str]) -> list[str]:
+    """A phrase for each kind of change that was made. `by` has the breakdowns from now on."""
     after = revision.contents
     old = {topic.number: topic.label for topic in before.topics}
     new = {topic.number: topic.label for topic in after.topics}
@@ -35,6 +35,10 @@ def applied(before: Contents, revision: Revision) -> list[str]:
     for verb, by_file in ("added", revision.added), ("deleted", revision.deleted):
         if columns := [column for each in by_file.values() for column in each]:
             found.append(f"{_counted(len(columns), 'column')} {verb} ({listed(columns)})")
+    if dropped := [column for column in before.by if column not in by]:
+        found.append(f"the breakdown by {listed(dropped)} removed")
+    if started := [column for column in by if column not in before.by]:
+        found.append(f"a breakdown by {listed(started)} added")
     return found
 
 
