@@ -229,7 +229,7 @@ class Exploration:
         before = self.contents
         try:
             revision = self._revised(_grids(edited, indexed=True), are_files=False)
-            if applied := changes.applied(before, revision):
+            if applied := changes.applied(before, revision, self.contents.by):
                 warn(f"Applied: {', '.join(applied)}.")
             for message in changes.new_topics(before, self.contents):
                 warn(message)
