@@ -10,9 +10,11 @@ import hashlib
 import linecache
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
-from semattn.custom.capture import standalone
+from semattn.custom.capture import standalone, title_of
+from semattn.custom.comparing import is_same
 from semattn.errors import SemattnError
 
 __all__ = ["digest", "find", "is_name", "name_of", "register", "sources", "standalone"]
@@ -42,9 +44,21 @@ def digest(source: str) -> str:
 
 
 def register(definition: Any) -> str:
-    source = standalone(definition)
-    name = f"{definition.__name__}-{digest(source)}"
-    _built(name, source)  # Source that does not run is refused now.
+    """Its source is kept as it was typed, if that builds the same object. If not, values take the
+    place of the expressions that gave them."""
+    with suppress(SemattnError):
+        return _registered(definition, as_typed=True)
+    return _registered(definition, as_typed=False)
+
+
+def _registered(definition: Any, as_typed: bool) -> str:
+    source = standalone(definition, as_typed=as_typed)
+    name = f"{title_of(definition)}-{digest(source)}"
+    if not is_same(definition, _built(name, source), as_typed):
+        raise SemattnError(
+            f"{definition.__name__} is not what its source would build now. Run its cell again, or "
+            "reload its file. Make random values and layers in __init__, and change no class later."
+        )
     KNOWN[name] = source
     return name
 

@@ -14,8 +14,9 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from importlib.machinery import SourcelessFileLoader
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, MemberDescriptorType
 from typing import Any
 
 from semattn.errors import SemattnError
@@ -23,6 +24,7 @@ from semattn.files import PACKAGE
 
 #: These depend on the layout, or on what else was compiled with a function.
 _INCIDENTAL = {"NOP", "PUSH_NULL", "EXTENDED_ARG", "RESUME", "NOT_TAKEN"}
+_BOOKKEEPING = {"_abc_impl", "_backward_cls", "_autograd_function_id", "__annotate_func__"}
 type Namespace = Mapping[str, Any]
 
 
@@ -35,6 +37,48 @@ def is_own(module: Namespace) -> bool:
     libraries = Path(sysconfig.get_path("stdlib")).resolve(), PACKAGE
     installed = {"site-packages", "dist-packages"} & {*path.parts}
     return not (installed or any(map(path.is_relative_to, libraries)))
+
+
+def attribute(value: Any, name: str, default: Any = None) -> Any:
+    """As `getattr`, for objects whose own `__getattr__` may raise anything."""
+    with suppress(Exception):
+        return getattr(value, name)
+    return default
+
+
+def is_own_code(value: Any) -> bool:
+    """Whether it is a function or a class of the user's."""
+    if isinstance(value, type):
+        module = sys.modules.get(value.__module__)
+        return module is None or is_own(vars(module))
+    return isinstance(value, FunctionType) and is_own(value.__globals__)
+
+
+def names_seen(function: FunctionType) -> dict[str, Any]:
+    names = dict(function.__globals__)
+    if attribute(names.get("open"), "__wrapped__") is open:  # IPython wraps the built-in.
+        del names["open"]
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # The cell is still empty.
+            names[name] = cell.cell_contents
+    return names
+
+
+def names_used(function: FunctionType) -> set[str]:
+    """Those of its attributes too."""
+    codes = nested_code(function.__code__)
+    return {name for code in codes for name in (*code.co_names, *code.co_freevars)}
+
+
+def members(kind: type) -> dict[str, Any]:
+    """A class's own attributes, without what Python and torch keep there for themselves."""
+    return {
+        name: member
+        for name, member in vars(kind).items()
+        if name not in _BOOKKEEPING
+        and not isinstance(member, MemberDescriptorType)
+        and (not name.startswith("__") or isinstance(member, FunctionType | classmethod))
+    }
 
 
 def instructions(code: CodeType) -> list[Any]:
@@ -80,10 +124,28 @@ def _texts(function: FunctionType) -> list[str]:
             return [_read(file)]
         if lines := linecache.getlines(file):
             return ["".join(lines)]
-    if not (shell := "IPython" in sys.modules and sys.modules["IPython"].get_ipython()):
-        return []
-    cells = [cell.lstrip() for cell in reversed(shell.history_manager.input_hist_raw)]
-    return [shell.transform_cell(c.partition("\n")[2]) for c in cells if c.startswith("%%")]
+    return _cells(only_magics=True)
+
+
+def _cells(only_magics: bool) -> list[str]:
+    """The code of the cells that have been run, the latest first."""
+    history = _shell().history_manager.input_hist_raw if _shell() else []
+    cells = [cell.lstrip() for cell in reversed(history)]
+    return [
+        _shell().transform_cell(cell.partition("\n")[2] if cell.startswith("%%") else cell)
+        for cell in cells
+        if cell.startswith("%%") or not only_magics
+    ]
+
+
+def class_text(kind: type) -> ast.ClassDef | None:
+    """A guess at the statement that made a class with no method: the latest of its name."""
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
+    for text in filter(_compiled, [_read(file)] if Path(file).is_file() else _cells(False)):
+        for node in reversed(list(ast.walk(ast.parse(text)))):
+            if isinstance(node, ast.ClassDef) and node.name == kind.__name__:
+                return node
+    return None
 
 
 def is_compiled_from(function: FunctionType, node: ast.AST, text: str) -> bool:
@@ -115,7 +177,7 @@ def has_file(module: Namespace) -> bool:
     return Path(module.get("__file__") or "").is_file()
 
 
-def needs_reload(name: str, module: Namespace) -> SemattnError:
+def needs_reload(module: Namespace) -> SemattnError:
     if module["__name__"] == "__main__":
         remedy = "Start the program again."
     else:
@@ -123,25 +185,29 @@ def needs_reload(name: str, module: Namespace) -> SemattnError:
             f"Reload it with importlib.reload({module['__name__']}) and import its names again, "
             "or restart the kernel."
         )
-    return SemattnError(f"{name} in {module['__file__']} was edited after it was loaded. {remedy}")
+    return SemattnError(f"{module['__file__']} was edited after it was loaded. {remedy}")
 
 
-def check_constant(
-    name: str, value: object, module: Namespace, node: ast.AST | None = None
-) -> None:
-    """Refuse a value that differs from its literal in a file that has changed since its import.
-    In an unchanged file, the user has set it on purpose. `node` is its expression, if known."""
+def check_fresh(module: Namespace) -> None:
+    """Refuse a file whose code has changed since Python compiled it for its import. %autoreload
+    keeps a module fresh without that step."""
     cached = Path(module.get("__cached__") or "")
-    if not (has_file(module) and cached.is_file()):
+    if not (has_file(module) and cached.is_file()) or _reloads_itself():
         return
-    if Path(module["__file__"]).stat().st_mtime_ns <= cached.stat().st_mtime_ns:
-        return
-    with suppress(ValueError, SyntaxError):
-        lines: list[Any] = [] if node else ast.parse(_read(module["__file__"])).body
-        written = [line.value for line in lines if assigned_name(line) == name]
-        for each in [node] if node else written[-1:]:
-            if repr(ast.literal_eval(each)) != repr(value):
-                raise needs_reload(name, module)
+    if Path(module["__file__"]).stat().st_mtime_ns > cached.stat().st_mtime_ns:
+        loaded = SourcelessFileLoader(module["__name__"], str(cached)).get_code(module["__name__"])
+        now = _compiled(_read(module["__file__"]))
+        if not (loaded and now) or instructions(loaded) != instructions(now[0]):
+            raise needs_reload(module)
+
+
+def _shell() -> Any:
+    return "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+
+
+def _reloads_itself() -> bool:
+    magics = _shell() and _shell().magics_manager.registry.get("AutoreloadMagics")
+    return bool(magics and magics._reloader.enabled)
 
 
 def assigned_name(line: ast.AST) -> str | None:
@@ -150,3 +216,8 @@ def assigned_name(line: ast.AST) -> str | None:
         case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name), value=ast.expr()):
             return name
     return None
+
+
+def own_attributes(function: FunctionType) -> dict[str, Any]:
+    """What the user has set on a function, without what `functools.wraps` sets."""
+    return {name: value for name, value in vars(function).items() if not name.startswith("__")}

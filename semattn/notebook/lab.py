@@ -35,6 +35,8 @@ class NotebookLab(Lab):
     _adjusted: bool = False
     #: For each part that was given to `edited`, the name of its definition if that was edited.
     _edits: dict[tuple[type, str], str] = field(default_factory=dict)
+    #: Each config that `variants` gave, at seed 0, with the fields that it sets itself.
+    _variants: dict[Config, set[str]] = field(default_factory=dict)
     _used: dict[str, str | Json] = field(default_factory=dict)
     _collapsed: dict[str, bool] = field(default_factory=dict)
 
@@ -61,9 +63,10 @@ class NotebookLab(Lab):
         for name, config in grid.items():
             kind: Any = type(config)
             presets = [getattr(kind, each, kind)() for each in ("as_released", "as_written")]
-            changes = self.changes_of(config).items()
-            usual = {n: v for n, v in changes if vars(config)[n] in [vars(p)[n] for p in presets]}
+            own = {n for n, v in vars(config).items() if all(v != vars(p)[n] for p in presets)}
+            usual = {n: v for n, v in self.changes_of(config).items() if n not in own}
             found[name] = replace(config, **usual)
+            self._variants[replace(found[name], seed=0)] = own
             if results.modified(str(name)) != str(name):
                 raise _mislabelled(name)
         return found
@@ -133,13 +136,13 @@ class NotebookLab(Lab):
         return sentence.strip()
 
     def _log(self, runs: list[Run]) -> None:
-        """List the runs for `semattn.results`. A run keeps its first name, but a variant with a
-        user's own parts takes its latest."""
+        """List the runs for `semattn.results`. A run keeps its first name, but a reader's own
+        model takes its latest."""
         new = {}
         for each in runs:
             key, config = each.key, each.config
             is_unnamed = each.name == type(config).__name__  # As `best` asks for it.
-            if config.own_parts and not is_unnamed and not each.is_committed:
+            if self._is_yours(each) and not is_unnamed:
                 self._used.pop(key, None)
             entry = self._used[key] = self._used.get(key) or self._entry(each)
             if not each.is_committed or isinstance(entry, dict):
@@ -154,6 +157,10 @@ class NotebookLab(Lab):
                 path = self.out / results.LABELS
                 _write(path, (json.loads(path.read_bytes()) if path.exists() else {}) | new)
 
+    def _is_yours(self, run: Run) -> bool:
+        is_variant = bool(self._variants.get(replace(run.config, seed=0)))
+        return is_variant or (bool(run.config.own_parts) and not run.is_committed)
+
     def _entry(self, run: Run) -> str | Json:
         """A run's name. A changed model's also says what was changed, and names no variant.
         Experiments scale `epochs`, so that counts whatever its value."""
@@ -165,10 +172,12 @@ class NotebookLab(Lab):
             for name, value in own.items()
             if name == "epochs" or getattr(config, name) == custom.name_of(value)
         }
-        names |= set() if run.is_committed else config.own_parts.keys()
+        if is_yours := self._is_yours(run):
+            names |= {*config.own_parts, *self._variants.get(replace(config, seed=0), ())}
         words = [f"{name} = {getattr(config, name)}" for name in sorted(names - SAME_MODEL)]
         if words := words + results.package_edits(type(config)):
-            return {"name": results.modified(run.label), "modified": ", ".join(words)}
+            entry = {"name": results.modified(run.label), "modified": ", ".join(words)}
+            return entry | ({"yours": True} if is_yours else {})
         return run.label
 
 

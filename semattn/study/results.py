@@ -105,7 +105,7 @@ def _runs_in(out: Path) -> dict[str, tuple[Json, Json]]:
             found.setdefault(key, (about, record))
     earlier = logged(out / LABELS, own) if (out / LABELS).exists() else ()
     found = {key: (about, record) for key, about, record in earlier if key not in found} | found
-    _set_earlier_code_apart(found)
+    _set_earlier_versions_apart(found)
     for path in sorted(own.glob("run/*.json")):
         if f"run/{path.stem}" not in found and (unlisted := records.read(path, {})):
             words = [*_own_parts(unlisted), *map(code_of, unlisted.get("source", ()))]
@@ -118,14 +118,14 @@ def _own_parts(record: Json) -> list[str]:
     return [f"{part} = {name}" for part, name in stored if custom.is_name(name)]
 
 
-def _set_earlier_code_apart(runs: dict[str, tuple[Json, Json]]) -> None:
-    """A variant keeps its name when its code is edited. That name goes to the latest code alone,
-    so that no mean mixes two models."""
-    latest: dict[str, list[str]] = {}
-    for about, record in reversed(runs.values()):
-        if (parts := _own_parts(record)) and latest.setdefault(about["name"], parts) != parts:
-            hashes = " ".join(part.rpartition("-")[2] for part in parts)
-            about["name"] += f" (earlier code, {hashes})"
+def _set_earlier_versions_apart(runs: dict[str, tuple[Json, Json]]) -> None:
+    """A reader's variant keeps its name when it is edited. That name goes to its latest version
+    alone, so that no mean mixes two models."""
+    latest: dict[str, str] = {}
+    for about, _ in reversed(runs.values()):
+        is_yours, version = about.pop("yours", False), about["modified"]
+        if is_yours and latest.setdefault(about["name"], version) != version:
+            about["name"] += f" (earlier: {version})"
 
 
 def results(*folders: str | Path) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import itertools
+import statistics
 import zlib
 from collections.abc import Iterator
 from io import BufferedIOBase
@@ -62,11 +63,13 @@ def _has_text_numbers(file: BufferedIOBase, size: int) -> bool:
 
 
 def _text(lines: Iterator[bytes], size: int, start: int) -> Iterator[Entry]:
-    """A `size` of 0 is taken from the first line. `start` is that line's number."""
-    for number, line in enumerate(lines, start):
+    """A `size` of 0 is taken from the first lines. `start` is the first line's number."""
+    first = list(itertools.islice(lines, 10))
+    counts = [_numbers_at_the_end(line.split()[1:]) for line in first if line.split()]
+    size = size or statistics.mode(counts or [0])
+    for number, line in enumerate(itertools.chain(first, lines), start):
         if not (fields := line.split()):
             continue
-        size = size or _numbers_at_the_end(fields[1:])
         try:  # Count from the end, because a few of GloVe's words hold spaces.
             vector = np.array(fields[-size:], dtype=np.float32)
         except ValueError:
@@ -77,7 +80,7 @@ def _text(lines: Iterator[bytes], size: int, start: int) -> Iterator[Entry]:
 
 
 def _numbers_at_the_end(fields: list[bytes]) -> int:
-    """The first word may hold a space, so not all of its line's other fields need be numbers."""
+    """A word may hold a space, so not all of its line's other fields need be numbers."""
     for count, field in enumerate(reversed(fields)):
         try:
             float(field)

@@ -108,7 +108,11 @@ def test_a_name_goes_to_its_latest_code_alone(tmp_path, small):
         latest = lab.train({"Mine": replace(small["la"], attention=attention)})
     runs = semattn.results(tmp_path)
     assert runs[runs.name == "Mine"].pearson.tolist() == latest.pearson.tolist()
-    assert runs.name.str.contains("earlier code").sum() == len(latest)
+    assert runs.name.str.contains("earlier").sum() == len(latest)
+    for hops in 1, 3:
+        latest = lab.train(lab.variants({"Wide": replace(small["la"], hops=hops)}))
+    runs = semattn.results(tmp_path).query("name == 'Wide'")
+    assert runs.pearson.tolist() == latest.pearson.tolist() and "hops = 3" in runs.modified.iloc[0]
 
 
 VARIANTS = {

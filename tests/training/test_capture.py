@@ -3,10 +3,12 @@
 import importlib
 import linecache
 import os
+import subprocess
 import sys
 import time
 import uuid
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -58,11 +60,28 @@ WAYS = {
     "a decorator": "import functools\ndef scaled(t):\n def wrap(f):\n  @functools.wraps(f)\n"
     "  def inner(x): return t * f(x)\n  return inner\n return wrap\n"
     "@scaled(T)\ndef part(x): return x\nT = 0",
+    "a base that is defined again": "class Base:\n def forward(self, x): return x * T\n"
+    "class part(Base): pass\nclass Base:\n def forward(self, x): return 0",
+    "a default that is defined again": "def f(x): return x * T\ndef part(x, g=f): return g(x)\n"
+    "def f(x): return 0",
     "a library's decorator": "import torch\n@torch.no_grad()\ndef part(x): return x * T",
     "NumPy's number": "import numpy\nU = numpy.float64(T)\ndef part(x): return x * U",
     "a tensor": "import torch\nW = torch.tensor([T, 1.0])\ndef part(x): return float(W.sum())",
     "a dataclass": "from dataclasses import dataclass\n@dataclass\nclass part:\n t: int = T\n"
     " def forward(self, x): return x * self.t",
+    "a method's decorator": "import functools\ndef scaled(t):\n def wrap(f):\n"
+    "  @functools.wraps(f)\n  def inner(*x): return t * f(*x)\n  return inner\n return wrap\n"
+    "class part:\n @scaled(T)\n def forward(self, x): return x\nT = 0",
+    "a partial": "import functools\ndef f(x, t): return x * t\ng = functools.partial(f, t=T)\n"
+    "def part(x): return g(x)",
+    "an autograd function": "import torch\nclass F(torch.autograd.Function):\n @staticmethod\n"
+    " def forward(ctx, x): return x * T\ndef part(x): return float(F.apply(torch.ones(1)))",
+    "a layer as a default": "import torch\nD = torch.device('cpu')\n"
+    "def part(x, act=torch.nn.ReLU()): return float(act(torch.tensor(T, device=D)))",
+    "annotations": "class part:\n def forward(self, x: 'Missing') -> 'part': return x * T",
+    "a dataclass's options": "from dataclasses import dataclass, field\n@dataclass(slots=True)\n"
+    "class C:\n t: int = field(default=7, kw_only=True)\n u: int = 1\n"
+    " def f(self): return 10 * self.t + self.u\ndef part(x): return C(T).f()",
     "recursion": "def make(t):\n def f(x): return g(x - 1) if x else t\n def g(x): return f(x)\n"
     " return f\na, b = make(T), make(7)\ndef part(x): return a(x) + b(x)",
 }
@@ -82,6 +101,9 @@ def test_a_name_keeps_the_value_that_its_code_had(way):
     ("code", "message"),
     [
         ("import torch\nL = torch.nn.Linear(1, 1)\ndef part(x): return L(x)", "Make it inside"),
+        ("import torch\ndef part(x, w=torch.nn.Linear(1, 1)): return w(x)", "in __init__"),
+        ("def part(x): return globals()['f'](x)", "in a dict"),
+        ("import numpy\nW = numpy.array(['a'])\ndef part(x): return W", "Make it inside"),
         ("f = lambda x: x\ndef part(x): return f(x)", "Write it with def"),
         ("import helpers\ndef part(x): return getattr(helpers, 'act')(x)", "helpers.function"),
         ("def part(x):\n from helpers import act\n return act(x)", "Move that line to the top"),
@@ -97,8 +119,19 @@ def test_what_cannot_be_captured_is_refused(helpers, code, message):
 
 
 def test_one_name_from_two_libraries_is_two_parts():
-    code = "from {} import sqrt\ndef part(x): return sqrt(x)"
-    assert len({custom.register(cell(code.format(m))["part"]) for m in ("math", "cmath")}) == 2
+    for code in "from {} import exp\ndef part(x): return exp", "def part(x):\n from {} import exp":
+        assert len({custom.register(cell(code.format(m))["part"]) for m in ("math", "cmath")}) == 2
+
+
+def test_a_parameter_is_not_taken_for_a_module_of_its_name(helpers):
+    part = cell("import helpers\ndef part(helpers): return helpers.T")["part"]
+    assert built(custom.register(part))(SimpleNamespace(T=7)) == 7
+
+
+def test_a_submodule_is_imported_for_another_process():
+    part = cell("import xml.dom.minidom\ndef part(x): return xml.dom.minidom.Node")["part"]
+    source = custom.KNOWN[custom.register(part)]
+    subprocess.run([sys.executable, "-I", "-c", f"{source}\npart(1)"], check=True)
 
 
 HELPERS = """T = 2
@@ -151,6 +184,32 @@ def test_an_edited_file_must_be_reloaded_and_then_gives_a_new_name(helpers, edit
     importlib.reload(module)
     assert value_of(built(custom.register(part()))) == value_of(part()) != 12
     assert value_of(built(before)) == 12
+
+
+@pytest.mark.parametrize(
+    "edit_of",
+    [("T = 2", "T = 1 / 2"), ("class Part:", "class Part(dict):"), ("def act", "@abs\ndef act")],
+)
+def test_any_edit_to_a_files_code_asks_for_a_reload(helpers, edit_of):
+    helpers[1](*edit_of)
+    with pytest.raises(SemattnError, match="reload"):
+        custom.register(helpers[0].Part)
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        "import types\nH = types.SimpleNamespace(f=f)",
+        "class C(dict): pass\nH = C(f=f)",
+        "import torch\nclass M(torch.nn.Module):\n def forward(self): return f()\n"
+        "H = torch.nn.Sequential(M(), torch.nn.LayerNorm(1))",
+        "import dataclasses\n@dataclasses.dataclass\nclass C:\n f: object\nH = C(f)",
+    ],
+)
+def test_a_step_follows_the_code_inside_its_data(holder):
+    code = "def f(): return {}\n" + holder + "\ndef own(lab): return H"
+    first, again, edited = (step()(cell(code.format(n))["own"]).pinned().code for n in (1, 1, 2))
+    assert first == again != edited
 
 
 def test_a_helpers_constant_may_be_set_from_outside_and_its_comments_edited(helpers):
