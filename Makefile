@@ -10,7 +10,7 @@ SPEC ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),environm
 RUN := PATH="$(ENV)/bin:$$PATH" PYTHONNOUSERSITE=1
 PYTEST := $(RUN) OMP_NUM_THREADS=1 python -m pytest --numprocesses 2
 
-.PHONY: figures paper test test-all resources quick notebooks browser programs env cuda lock
+.PHONY: figures paper test test-all resources quick notebooks browser programs env cuda lock constraints
 
 figures: env
 	$(RUN) python -m semattn run --out .
@@ -66,12 +66,15 @@ programs:
 
 env: .conda/installed
 
-# A second environment, in .conda-cuda/. On Linux, pip's torch is a CUDA build whatever the driver.
-TORCH ?= torch
+# A second environment, in .conda-cuda/, with the lock file's versions. On Linux, pip's torch is a
+# CUDA build whatever the driver.
+TORCH ?= $(shell grep ^torch== constraints.txt)
 cuda:
 	@$(NEED_TOOL)
 	rm -rf .conda-cuda && "$(TOOL)" create --yes --quiet --prefix "$(CURDIR)/.conda-cuda" --channel conda-forge python=3.12 pip
-	.conda-cuda/bin/python -m pip install --root-user-action ignore $(TORCH) --editable ".[dev]"
+	grep -v ^torch== constraints.txt > .conda-cuda/constraints.txt
+	.conda-cuda/bin/python -m pip install --root-user-action ignore --constraint .conda-cuda/constraints.txt \
+		$(TORCH) --editable ".[dev]"
 	.conda-cuda/bin/python -c "import sys, torch; sys.exit(0 if torch.version.cuda else 'This torch has no CUDA.')"
 
 # The copy of the spec tells a real change from a mere change of date.
@@ -95,3 +98,9 @@ lock:
 		echo "  - pip:"; grep -lx pip "$(ENV)"/lib/python3.12/site-packages/*/INSTALLER | \
 		sed -nE '/semattn-/d; s|.*/([^/]*)-([^-]*)\.dist-info/.*|      - \1==\2|p'; } > environment.lock.yml
 	cp environment.lock.yml .conda/spec.yml
+	$(MAKE) constraints
+
+# The versions of our own requirements. Those of indirect ones are left to pip, which can refuse conda's.
+constraints:
+	{ echo "# Written by make lock, for make cuda."; $(RUN) python -m pip list --format freeze --exclude-editable | \
+		tr _ - | while read pin; do grep -qi "^ *\"$${pin%%==*}[\"><;]" pyproject.toml && echo $$pin; done; true; } > constraints.txt

@@ -115,3 +115,12 @@ def test_the_code_that_computes_numbers_imports_only_hashed_code():
     for name in (name for name in hashed if name.endswith(".py")):
         for used in imported((PACKAGE / name).read_text()):
             assert any(f"{used}.".startswith(f"semattn.{each}.") for each in known), (name, used)
+
+
+def test_the_cuda_environment_gets_the_lock_files_versions():
+    lock = (STUDY / "environment.lock.yml").read_text().replace("- pytorch=", "- torch=")
+    locked = {canonicalize_name(n): v for n, v in re.findall(r"- ([\w.-]+?)==?([^=\s]+)", lock)}
+    lines = (STUDY / "constraints.txt").read_text().splitlines()[1:]
+    pinned = {canonicalize_name(name): v for name, v in (line.split("==") for line in lines)}
+    for name in "torch", "transformers", "sentence-transformers", "numpy", "pandas", "spacy":
+        assert pinned[name] == locked[name]
