@@ -12,7 +12,8 @@ import torch
 from semattn.errors import SemattnError
 from semattn.extensions.encoders import hub
 
-WEIGHTS = {"use_safetensors": True, "dtype": torch.float32}
+#: On a GPU, transformers may otherwise replace layers with compiled code from the model hub.
+WEIGHTS = {"use_safetensors": True, "dtype": torch.float32, "use_kernels": False}
 
 
 @contextmanager

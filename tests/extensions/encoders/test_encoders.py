@@ -134,6 +134,23 @@ def test_an_encoders_own_code_is_never_run(bert_folder, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_no_compiled_code_from_the_hub_is_switched_on(bert_folder, small, monkeypatch):
+    """Newer versions of transformers switch it on unless they are told not to."""
+    from transformers import PreTrainedModel
+
+    asked, load = [], PreTrainedModel.from_pretrained.__func__
+
+    def watched(kind, *args, **options):
+        asked.append(options.get("use_kernels"))
+        return load(kind, *args, **options)
+
+    monkeypatch.setattr(PreTrainedModel, "from_pretrained", classmethod(watched))
+    semattn.load(bert_folder)
+    recorded_runs.start(small["transformer"], "cpu")
+    assert len(asked) >= 2
+    assert set(asked) == {False}
+
+
 @pytest.fixture(params=["attention", "mean", "length"])
 def tuned(fit, request, small, tmp_path):
     model = fit(replace(small["transformer"], pooling=request.param, epochs=1), "cpu")[0]
