@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager
 from matplotlib.text import Text
 
+from semattn.characters import is_right_to_left
 from semattn.errors import SemattnError
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -128,8 +129,17 @@ def panels(height: float, rows: int = 1, columns: int = 1, **options: Any) -> tu
     return figure, grid
 
 
+def _check_direction(figure: Figure) -> None:
+    """Before 3.11, matplotlib draws every script's letters from left to right."""
+    if mpl.__version_info__ < (3, 11):
+        letters = "".join(text.get_text() for text in figure.findobj(Text))
+        if any(map(is_right_to_left, letters)):
+            raise SemattnError("Text that runs from right to left needs matplotlib 3.11 or later.")
+
+
 def render(figure: Figure, kind: str = "png", dpi: int = 200) -> bytes:
     """The figure as a PNG or a PDF, with no date or version in it."""
+    _check_direction(figure)
     stamps = ["Software"] if kind == "png" else ["Creator", "Producer", "CreationDate"]
     file, metadata = io.BytesIO(), dict.fromkeys(stamps)
     with mpl.rc_context(settings()):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from semattn import SemattnError
 from semattn.files import STUDY
 from semattn.models.config import La, Zhuang
 from semattn.notebook import cells, execution
@@ -95,3 +96,13 @@ def test_a_line_does_not_break_inside_a_word_that_is_partly_marked(column):
         spans = [("i " * count + "child", 1), ("'s", 0)]
         *_, stem, ending = highlights.labelled("", [("", spans)], margin=80).axes[0].texts
         assert stem.get_position()[1] == ending.get_position()[1]
+
+
+def test_an_older_matplotlib_refuses_text_that_it_would_draw_backwards(monkeypatch):
+    monkeypatch.setattr(mpl, "__version_info__", (3, 10, 0))
+    figure, axes = style.panels(1)
+    axes.set_title("thanks")
+    assert style.render(figure).startswith(b"\x89PNG")
+    axes.set_title("thanks, תודה")
+    with pytest.raises(SemattnError, match=r"needs matplotlib 3\.11"):
+        style.render(figure)
