@@ -288,9 +288,9 @@ def _(name, rows, tree):
 def _(name, rows, tree):
     found = record("contrasted")
     shown = "".join(rows.value).replace(" ", "")
-    for title, spans in found["texts"]:
+    for title, ((spans, scale),) in found["groups"]:
         assert (title + "".join(text for text, _ in spans)).replace(" ", "") in shown
-    assert f"{found['scale']:.2f}" in shown
+        assert f"{scale:.2f}" in shown
 
 
 @checks("explanation_falls")

@@ -1,12 +1,14 @@
 """The files of a pretrained encoder, from a folder or from the model hub. This needs no torch."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
+from safetensors import SafetensorError, safe_open
 
 from semattn.errors import SemattnError, Unavailable
 from semattn.files import user_path
@@ -47,6 +49,24 @@ def folder(name: str) -> Path:
 
     with downloading(name):
         return Path(snapshot_download(name, revision=PINNED.get(name), **_FILES))
+
+
+def check_files(name: str) -> None:
+    """After a model has failed to open, name the file that is damaged, if there is one. The cache
+    holds links, and it is a link's target that must be deleted."""
+    path = user_path(name)
+    home = path if path.is_dir() else snapshot(name)
+    for file in sorted(home.rglob("*")) if home else []:
+        try:
+            if file.suffix == ".json" and file.exists():
+                json.loads(file.read_bytes())
+            elif file.suffix == ".safetensors" and file.exists():
+                safe_open(file, "numpy")
+        except (ValueError, SafetensorError):
+            raise SemattnError(
+                f"The model's {file.name} is damaged or cut short. If it came from the model hub, "
+                f"delete {file.resolve()} and try again."
+            ) from None
 
 
 def bars() -> AbstractContextManager[object]:

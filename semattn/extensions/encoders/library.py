@@ -39,7 +39,9 @@ def folder_of(name: str) -> Path:
     """A model on the hub is downloaded by its own library, which knows the files that it needs."""
     if Path(name).is_absolute():
         return Path(name)
-    if not ((cached := hub.snapshot(name)) and any(cached.rglob("*.safetensors"))):
+    if not (
+        (cached := hub.snapshot(name)) and any(map(Path.exists, cached.rglob("*.safetensors")))
+    ):
         open_model(name)
     return hub.snapshot(name) or hub.folder(name)
 

@@ -37,9 +37,10 @@ def opening(name: str, kind: str) -> Iterator[None]:
     try:
         with hushed(), torch.inference_mode(False):
             yield
-    except SemattnError:
-        raise
     except Exception as error:  # Each kind of damaged file raises an error of its own.
+        hub.check_files(name)
+        if isinstance(error, SemattnError):
+            raise
         reason = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise SemattnError(f"{name} is not the folder of a {kind}: {reason}") from None
 

@@ -10,9 +10,16 @@ from semattn.show.canvas import Canvas
 from semattn.show.style import GREY, is_narrow, styled
 
 
+def _note(darkest: float) -> str:
+    return f"darkest: {shading.number(darkest, darkest)[1:]}"
+
+
 @styled
-def shaded(groups: Mapping[str, Sequence[tuple[shading.Spans, float]]]) -> Figure:
-    """Under each heading, shaded texts with the value of their darkest colour."""
+def shaded(
+    groups: Mapping[str, Sequence[tuple[shading.Spans, float]]],
+    meanings: Sequence[str] = shading.MEANINGS,
+) -> Figure:
+    """The key, and then under each heading shaded texts with the value of their darkest colour."""
     canvas = Canvas()
 
     def coloured(spans: shading.Spans) -> list[list[tuple[str, int | str]]]:
@@ -31,10 +38,14 @@ def shaded(groups: Mapping[str, Sequence[tuple[shading.Spans, float]]]) -> Figur
     has_one_scale = len({darkest for _, darkest in every}) == 1
     has_margin = not has_one_scale and not is_narrow()
     edge = canvas.page - 8 * canvas.em * has_margin
+    has_unread = any(strength is None for spans, _ in every for _, strength in spans)
+    scale = f"   {_note(every[0][1])}" * has_one_scale, 0.0
+    canvas.row([(coloured([*shading.key(has_unread, meanings), scale])[0], 0, canvas.page)])
     for heading, texts in groups.items():
+        canvas.rule()
         canvas.row([(heading, 0, canvas.page)], weight="bold")
         for spans, darkest in texts:
-            note = f"darkest: {shading.number(darkest, darkest)[1:]}"
+            note = _note(darkest)
             if has_margin:
                 canvas.write([(note, 0)], edge + canvas.em, canvas.page, color=GREY)
             for line in coloured(spans):
@@ -42,7 +53,4 @@ def shaded(groups: Mapping[str, Sequence[tuple[shading.Spans, float]]]) -> Figur
             if not has_one_scale and not has_margin:
                 canvas.row([(note, 0, edge)], color=GREY)
             canvas.y += canvas.em / 2
-        canvas.rule()
-    key = shading.key(any(strength is None for spans, _ in every for _, strength in spans))
-    canvas.row([(coloured([*key, (f"   {note}" * has_one_scale, 0.0)])[0], 0, canvas.page)])
     return canvas.finish()

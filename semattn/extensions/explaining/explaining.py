@@ -79,6 +79,11 @@ def explain(
             attention=attention[side][row],
         )
 
+    def raw_score(row: int) -> float:
+        own = METHODS[plans[row].contribution]
+        is_of_logit = own.is_traced and not own.estimates_deletion and not model.is_cosine
+        return pairs.traced[row].logit if is_of_logit else float(pairs.scores[row])
+
     return [
         Explanation(
             score=score,
@@ -87,6 +92,7 @@ def explain(
             by=by,
             left=one_side(LEFT, row),
             right=one_side(RIGHT, row),
+            raw_score=raw_score(row),
         )
         for row, score in enumerate(model.similarities_of(pairs).tolist())
     ]

@@ -1,12 +1,14 @@
-"""What `explain` and `contrast` return, as a table, plain data, text, HTML and an image."""
+"""What `explain` returns, as a table, plain data, text, HTML and an image."""
 
-from dataclasses import dataclass, replace
+import unicodedata
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from semattn.characters import printable
 from semattn.extensions.explaining import shading
+from semattn.text.summaries import spelt_out
 from semattn.text.words import Word
 
 if TYPE_CHECKING:
@@ -51,13 +53,24 @@ class Side:
             for i, part in enumerate(self.parts)
         ]
 
+    def named(self) -> list[tuple[str, float]]:
+        """The parts that a reader would name, with their contributions. "can't" is one of them,
+        and a punctuation mark is none."""
+        found: list[tuple[str, float]] = []
+        for i, (part, value) in enumerate(zip(self.parts, self.contributions, strict=True)):
+            if found and spelt_out(part.text) == "not" and self.parts[i - 1].end == part.start:
+                found[-1] = found[-1][0] + part.text, found[-1][1] + value
+            else:
+                found.append((self._start(i), value))
+        return [(name, value) for name, value in found if not _is_punctuation(name)]
+
     def notes(self, scale: float, by: str, titles: tuple[str, str]) -> list[str]:
         """Lines that name the strongest parts on each side of 0, and any that were not read."""
         lines, count = [], 5 if by == "word" else 2
         for title, sign in zip(titles, (1, -1), strict=True):
-            values = self.contributions
-            order = [i for i in np.argsort(-sign * values) if sign * values[i] > 0.02 * scale]
-            named = [f"{self._start(i)} {shading.number(values[i], scale)}" for i in order[:count]]
+            parts = [(name, value) for name, value in self.named() if sign * value > 0.02 * scale]
+            parts.sort(key=lambda part: -abs(part[1]))
+            named = [f"{name} {shading.number(value, scale)}" for name, value in parts[:count]]
             lines += [f"{title}: {', '.join(named)}"] * bool(named)
         if self.attention is not None:
             order = list(np.argsort(-self.attention)[:3])
@@ -72,55 +85,69 @@ class Side:
         return _shortened(self.parts[i].text)
 
 
+def _is_punctuation(text: str) -> bool:
+    return all(unicodedata.category(character).startswith("P") for character in text)
+
+
 def _shortened(text: str) -> str:
     return text if len(text) <= 40 else f"{text[:39].rsplit(' ', 1)[0]} …"
 
 
-class _Display:
+class Display:
     """Texts on one colour scale, each with the list of its strongest parts."""
 
     by: str
+    #: What the two colours mean, and the titles of the lists of parts above and below 0.
+    colours, titles = shading.MEANINGS, ("for", "against")
 
     @property
     def heading(self) -> str:
         raise NotImplementedError
 
-    def _shown(self) -> list[tuple[str, Side, tuple[str, str]]]:
-        """Each text's title, the text, and the names of its values above and below 0."""
+    @property
+    def summary(self) -> str:
+        return ""
+
+    def shown(self) -> list[tuple[str, Side]]:
+        """Each text under its title, with the values that are shaded."""
         raise NotImplementedError
 
     @property
     def scale(self) -> float:
         """The value that has the darkest colour."""
-        return max(side.strongest for _, side, _ in self._shown())
+        return max(side.strongest for _, side in self.shown())
 
     def as_text(self, colour: bool = False) -> str:
         """The numbers carry the meaning, and colour only repeats it."""
-        lines, scale = [self.heading], self.scale
-        for title, side, names in self._shown():
+        lines, scale = [self.heading, *[self.summary] * bool(self.summary)], self.scale
+        for title, side in self.shown():
             text = shading.terminal(side.spans(scale)) if colour else shading.laid_out(side.text)
             lines += ["", *[title] * bool(title), text]
-            lines += [f"  {note}" for note in side.notes(scale, self.by, names)]
+            lines += [f"  {note}" for note in side.notes(scale, self.by, self.titles)]
         return "\n".join(lines)
 
     def as_html(self) -> str:
         blocks, scale = [shading.html_heading(self.heading)], self.scale
-        for title, side, names in self._shown():
+        blocks += [shading.html([(self.summary, 0.0)])] * bool(self.summary)
+        for title, side in self.shown():
             blocks += [shading.html_heading(title)] * bool(title)
             blocks.append(shading.html(side.spans(scale), scale))
-            blocks.append(shading.html_notes(side.notes(scale, self.by, names)))
-        has_unread = not all(side.read.all() for _, side, _ in self._shown())
-        return shading.html_box(blocks, scale, has_unread)
+            blocks.append(shading.html_notes(side.notes(scale, self.by, self.titles)))
+        has_unread = not all(side.read.all() for _, side in self.shown())
+        return shading.html_box(blocks, scale, shading.key(has_unread, self.colours))
+
+    def groups(self) -> dict[str, list[Any]]:
+        """The texts as `drawing.shaded` takes them."""
+        groups = {self.heading: [([(self.summary, 0.0)], self.scale)] * bool(self.summary)}
+        for title, side in self.shown():
+            spans: Any = side.spans(self.scale)
+            groups.setdefault(title or self.heading, []).append((spans, self.scale))
+        return groups
 
     def figure(self) -> "Figure":
         from semattn.extensions.explaining import drawing
 
-        groups: dict[str, list[Any]] = {self.heading: []}
-        for title, side, _ in self._shown():
-            groups.setdefault(title or self.heading, []).append(
-                (side.spans(self.scale), self.scale)
-            )
-        return drawing.shaded(groups)
+        return drawing.shaded(self.groups(), self.colours)
 
     def __repr__(self) -> str:
         return self.as_text()
@@ -133,11 +160,8 @@ class _Display:
         return shown.data | {"text/html": self.as_html()}, shown.metadata
 
 
-_FOR_AND_AGAINST = "for", "against"
-
-
 @dataclass(frozen=True, repr=False, eq=False)
-class Explanation(_Display):
+class Explanation(Display):
     """Why two texts have their score. A value above 0 counts for the match, and one below 0
     against it. An effect is how far the score falls when that word or sentence is deleted."""
 
@@ -149,15 +173,17 @@ class Explanation(_Display):
     by: str
     left: Side
     right: Side
+    #: The score in the contributions' units, which may be those of a cosine or a logit.
+    raw_score: float
 
     @property
     def table(self) -> "pd.DataFrame":
-        return _table({"left": self.left, "right": self.right})
+        return table_of({"left": self.left, "right": self.right})
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that `json.dumps` takes. A value that a model does not have is None."""
         about = {"score": self.score, "cosine": self.cosine, "method": self.method, "by": self.by}
-        return about | {"left": _plain(self.left), "right": _plain(self.right)}
+        return about | {"left": plain(self.left), "right": plain(self.right)}
 
     @property
     def heading(self) -> str:
@@ -165,70 +191,16 @@ class Explanation(_Display):
         cosine = f", cosine {self.cosine:.3f}" if is_other else ""
         return f"Score {self.score:.3f}{cosine}, method {self.method}"
 
-    def _shown(self) -> list[tuple[str, Side, tuple[str, str]]]:
-        return [("", side, _FOR_AND_AGAINST) for side in (self.left, self.right)]
+    def shown(self) -> list[tuple[str, Side]]:
+        return [("", self.left), ("", self.right)]
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Contrast(_Display):
-    """Why one passage outranks another for a query: the explanation of each with that query."""
-
-    first: Explanation
-    second: Explanation
-
-    @property
-    def by(self) -> str:  # type: ignore[override]
-        return self.first.by
-
-    @property
-    def margin(self) -> float:
-        """The first passage's score minus the second's."""
-        return self.first.score - self.second.score
-
-    @property
-    def query(self) -> Side:
-        """Each value is that with the first passage minus that with the second."""
-        one, other = self.first.left, self.second.left
-        return replace(
-            one,
-            read=one.read | other.read,
-            contributions=one.contributions - other.contributions,
-            effects=one.effects - other.effects,
-            matches=one.matches - other.matches,
-        )
-
-    def _sides(self) -> dict[str, Side]:
-        return {"query": self.query, "first": self.first.right, "second": self.second.right}
-
-    @property
-    def table(self) -> "pd.DataFrame":
-        return _table(self._sides())
-
-    def to_dict(self) -> dict[str, Any]:
-        both = {"first": self.first.to_dict(), "second": self.second.to_dict()}
-        return {"margin": self.margin, "query": _plain(self.query)} | both
-
-    @property
-    def heading(self) -> str:
-        winner = "first" if self.margin > 0 else "second"
-        lead = f"The {winner} passage leads by {abs(self.margin):.3f}"
-        return f"{lead if self.margin else 'The passages tie'}, method {self.first.method}"
-
-    def _shown(self) -> list[tuple[str, Side, tuple[str, str]]]:
-        favours = "favours the first", "favours the second"
-        return [
-            ("Query (blue favours the first passage, and orange the second)", self.query, favours),
-            (f"First passage, score {self.first.score:.3f}", self.first.right, _FOR_AND_AGAINST),
-            (f"Second passage, score {self.second.score:.3f}", self.second.right, _FOR_AND_AGAINST),
-        ]
-
-
-def _table(sides: dict[str, Side]) -> "pd.DataFrame":
+def table_of(sides: dict[str, Side]) -> "pd.DataFrame":
     import pandas as pd
 
     return pd.DataFrame({"side": name} | row for name, side in sides.items() for row in side.rows())
 
 
-def _plain(side: Side) -> dict[str, Any]:
+def plain(side: Side) -> dict[str, Any]:
     rows = [{name: v if v == v else None for name, v in row.items()} for row in side.rows()]
     return {"text": side.text, "effect_method": side.method, "parts": rows}

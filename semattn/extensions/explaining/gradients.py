@@ -263,10 +263,11 @@ def attribute(model: Scorer, texts: Sequence[Segmented], methods: Collection[str
     values = {name: np.zeros(len(knockout.side)) for name in methods}
     for trace in model.traces(texts[0].text, texts[1].text):
         members = [_members(each.tokens, texts).to(trace.score.device) for each in trace.inputs]
-        for name in values.keys() & sums.keys():
-            values[name] += sums[name](trace, members).numpy(force=True)
-        if "knockout" in methods:
-            knockout.add(trace, members)
+        with torch.autocast(trace.score.device.type, enabled=False):  # Our sums need float32.
+            for name in values.keys() & sums.keys():
+                values[name] += sums[name](trace, members).numpy(force=True)
+            if "knockout" in methods:
+                knockout.add(trace, members)
         for each, side in product(trace.inputs, SIDES):
             states[side] = states[side] + _by_word(each, side, texts[side].words)
     logit = trace.score.detach().cpu().double()
@@ -277,7 +278,7 @@ def attribute(model: Scorer, texts: Sequence[Segmented], methods: Collection[str
         ).numpy()
     by_side = {name: np.split(own, [len(texts[0].parts)]) for name, own in values.items()}
     vectors = [vector.float().numpy(force=True) for vector in trace.vectors]
-    return Traced(float(score), by_side, states, vectors)
+    return Traced(float(score), by_side, states, vectors, float(logit))
 
 
 def _by_word(sequence: Input, side: int, words: Sequence[Word]) -> np.ndarray:

@@ -26,6 +26,8 @@ class Traced(NamedTuple):
     #: [words, size]: the sum of the last states of each word's tokens.
     states: list[np.ndarray]
     vectors: list[np.ndarray]
+    #: The score before any activation, such as a reranker's sigmoid.
+    logit: float
 
 
 class Scorer(ABC):

@@ -14,11 +14,12 @@ from semattn.characters import printable
 
 type Spans = Sequence[tuple[str, float | None]]
 FOR, AGAINST, UNREAD = (86, 180, 233), (230, 159, 0), (217, 217, 217)
+MEANINGS = "counts for the match", "counts against it"
 LINE_BREAK = re.compile(r"\r\n|[\n\r\N{LINE SEPARATOR}\N{PARAGRAPH SEPARATOR}]")
 
 
-def key(has_unread: bool) -> Spans:
-    spans: Spans = [("counts for the match", 1.0), ("   ", 0.0), ("counts against it", -1.0)]
+def key(has_unread: bool, meanings: Sequence[str] = MEANINGS) -> Spans:
+    spans: Spans = [(meanings[0], 1.0), ("   ", 0.0), (meanings[1], -1.0)]
     return [*spans, *[("   ", 0.0), ("not read by the model", None)] * has_unread]
 
 
@@ -73,12 +74,12 @@ def html_notes(lines: Iterable[str]) -> str:
     return f'<ul style="font-size: smaller">{items}</ul>'
 
 
-def html_box(blocks: Iterable[str], scale: float, has_unread: bool) -> str:
+def html_box(blocks: Iterable[str], scale: float, colours: Spans) -> str:
     """Black on white in any theme. The classes keep a notebook from reading $ as mathematics."""
     look = "color: #000; background: #fff; padding: 0.2em 1em; max-width: 50em; line-height: 1.7"
     start = f'<div class="tex2jax_ignore mathjax_ignore" style="{look}; overflow-wrap: anywhere">'
     darkest = f"   darkest: ±{number(scale, scale)[1:]}", 0.0
-    return f"{start}{''.join(blocks)}{html([*key(has_unread), darkest])}</div>"
+    return f"{start}{html([*colours, darkest])}{''.join(blocks)}</div>"
 
 
 def html_page(body: str) -> str:

@@ -32,9 +32,11 @@ _DATE = (
 #: A telephone, account or card number: seven digits or more, however they are grouped.
 _LONG_NUMBER = rf"\+?\(?\d(?:[\s./()_·{_DASH}]{{0,3}}\d){{6,}}"
 _CONTACT = re.compile(f"{_EMAIL}|{_IPV6}|{_IPV4}|(?P<date>{_DATE})|{_LONG_NUMBER}")
+_ROLE = "respondent|participant|user|customer|employee|student|patient|person|staff member|author"
+_NAME = "((first|last|full|given|family|sur|user) ?)?name"
 _PERSON = re.compile(
-    r"((first|last|full|sur|user) ?)?name|respondent|participant"
-    r"|(respondent|participant|user|customer|employee|student|patient) ?(id|name|number)"
+    rf"(.*\byour )?{_NAME}\b.{{0,2}}|({_NAME} of (the )?)?({_ROLE})"
+    rf"|({_ROLE})('s)? ?(id|number|{_NAME})"
 )
 
 

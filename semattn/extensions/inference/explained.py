@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from semattn.extensions.encoders import joint
 from semattn.extensions.explaining import explaining
-from semattn.extensions.explaining.explanation import Contrast
+from semattn.extensions.explaining.contrast import Contrast
 from semattn.extensions.explaining.pairs import Pairs
 from semattn.extensions.explaining.perturbation import ExplainedPairs
 from semattn.extensions.explaining.scorer import SIDES, Scorer, VectorScorer
@@ -69,7 +69,7 @@ class Explained(Scorer):
         if one.method != other.method:  # Only the values of one method can be compared.
             method = other.method if one.method == "deletion" else one.method
             one, other = self.explain(query, passages, method, by)
-        return Contrast(one, other)
+        return Contrast.of(one, other)
 
     def perturbed(self, lefts: list[str], rights: list[str], **options: Any) -> ExplainedPairs:
         return ExplainedPairs(self, lefts, rights, **options)

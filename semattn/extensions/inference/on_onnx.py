@@ -9,7 +9,6 @@ from itertools import batched
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
@@ -41,7 +40,8 @@ class OnnxEncoder(TunedEncoder):
             tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8"))
             about = json.loads((folder / "config.json").read_bytes())
             base = load_file(folder / "model.safetensors")
-        except (OSError, ValueError, SafetensorError) as error:
+        except Exception as error:  # The tokenizers library raises no narrower kind.
+            hub.check_files(name)
             raise SemattnError(f"{folder} is not the folder of a transformer: {error}") from None
         unknown = tokenizer.token_to_id("[UNK]") or tokenizer.token_to_id("<unk>") or 0
         self.subwords = WordPieces(tokenizer, unknown, name_emoji=True)

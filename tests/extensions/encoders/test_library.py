@@ -14,6 +14,7 @@ from sentence_transformers.sentence_transformer import modules
 
 import semattn
 from semattn import SemattnError
+from semattn.extensions.encoders import pretrained
 from semattn.extensions.inference.borrowing import borrowed
 from semattn.models.config import MINILM
 from semattn.text.vectors import unit
@@ -309,3 +310,43 @@ def test_a_thread_that_finishes_leaves_dropout_off_for_the_others(bert_folder):
     assert not any(module.training for module in theirs.modules())
     second.__exit__(None, None, None)
     assert all(module.training for module in theirs.modules())
+
+
+@pytest.mark.parametrize("make", [encoder, reranker])
+@pytest.mark.parametrize("how", ["bfloat16 weights", "autocast"])
+def test_a_model_in_bfloat16_is_explained_as_in_float32(bert_folder, make, how):
+    def values(model):
+        found = model.explain("the dog runs", " ".join((WORDS * 3)[:34]))
+        assert found.method == "lrp"
+        arrays = [found.right.contributions, found.right.effects]
+        if make is encoder:
+            assert model.compare("the dog runs", "a cat sleeps").alignment.shape == (3, 3)
+            assert np.isfinite(semattn.audit(model, TEXTS).select_dtypes("number")).any(axis=None)
+            arrays.append([weight for _, weight in model.weights("the man sings a song")])
+        return arrays
+
+    exact, theirs = values(semattn.load(make(bert_folder))), make(bert_folder)
+    with torch.autocast("cpu", torch.bfloat16, enabled=how == "autocast"):
+        rounded = values(semattn.load(theirs if how == "autocast" else theirs.bfloat16()))
+    for one, other in zip(exact, rounded, strict=True):
+        np.testing.assert_allclose(other, one, atol=0.2 * np.abs(one).max())
+
+
+@pytest.mark.parametrize("make", [encoder, reranker])
+@pytest.mark.parametrize("second", ["a cat sleeps", " ".join((WORDS * 3)[:34])])
+def test_a_contrasts_contributions_add_up_to_its_margin(bert_folder, make, second):
+    found = semattn.load(make(bert_folder)).contrast("the dog runs", "a man eats not", second)
+    sums = found.table.groupby("side").contribution.sum()
+    assert found.margin and sums["first"] - sums["second"] == pytest.approx(found.margin, 1e-3)
+
+
+@pytest.mark.parametrize("file", ["model.safetensors", "tokenizer.json", "config.json"])
+def test_a_file_that_is_cut_short_is_named(bert_folder, tmp_path, file):
+    """The hub's cache holds links, and deleting a link would leave the damaged file."""
+    folder, blob = shutil.copytree(bert_folder, tmp_path / "model"), tmp_path / "blob"
+    blob.write_bytes((folder / file).read_bytes()[:-20])
+    (folder / file).unlink()
+    (folder / file).symlink_to(blob)
+    for open_model in semattn.load, pretrained.load:
+        with pytest.raises(SemattnError, match=f"{file} is damaged.* delete {blob} "):
+            open_model(str(folder))

@@ -12,6 +12,9 @@ import pytest
 import semattn
 from semattn import SemattnError
 from semattn.cli import main
+from semattn.extensions.explaining import shading
+from semattn.extensions.explaining.contrast import Contrast
+from semattn.extensions.explaining.explanation import Explanation, Side
 from semattn.inference import model_of, storage
 from semattn.inference.storage import SHIPPED
 from semattn.text.vectors import unit
@@ -115,7 +118,8 @@ def test_a_contrast_has_both_passages_on_one_scale(tiny):
     found, (one, other) = tiny.contrast(RIGHT, *passages), tiny.explain(RIGHT, passages, "lrp")
     assert found.margin == pytest.approx(one.score - other.score, abs=1e-5)
     favours = one.left.contributions - other.left.contributions
-    np.testing.assert_allclose(found.query.contributions, favours, atol=1e-6)
+    slope = found.margin / (one.cosine - other.cosine)
+    np.testing.assert_allclose(found.query.contributions, slope * favours, atol=1e-4)
     assert found.table.side.unique().tolist() == ["query", "first", "second"]
     assert ("first" if found.margin > 0 else "second") in found.heading
     for shown in found, one:
@@ -123,6 +127,36 @@ def test_a_contrast_has_both_passages_on_one_scale(tiny):
         assert len(darkest) == 1
         assert abs(float(darkest[0])) == pytest.approx(shown.table.contribution.abs().max(), 0.01)
     assert {"text/html", "image/png"} <= found._repr_mimebundle_()[0].keys()
+
+
+def explained(score, raw_score, text, values):
+    values, parts = np.array(values, float), split(text)
+    side = Side(text, parts, np.ones(len(parts), bool), values, values, "lrp", values)
+    query = Side("q", split("q"), np.ones(1, bool), np.zeros(1), np.zeros(1), "lrp", np.zeros(1))
+    return Explanation(score, None, "lrp", "word", query, side, raw_score)
+
+
+def test_a_contrasts_values_by_hand():
+    """In the score's units they are 3, −1 and 2, which miss the margin of 3 by half their size."""
+    found = Contrast.of(explained(4, 8, "a b", [6, -2]), explained(1, 2, "c", [4]))
+    assert found.first.right.contributions == pytest.approx([4.5, -0.5])
+    assert found.second.right.contributions == pytest.approx([1])
+
+
+def test_a_contrast_names_its_winner_and_the_deciding_words():
+    first, second = (
+        explained(1, 1, "I can't .", [0, 1, 1, 2]),
+        explained(4, 4, "we do it", [0, 7, 0]),
+    )
+    found = Contrast.of(first, second)
+    assert found.summary == "It wins most through “do” in the second passage."
+    assert "  favours the first passage: can't +2.00\n" in found.as_text()
+    assert "Second passage, score 4.000 (wins)\nwe do it\n  favours the second: do -7" in repr(
+        found
+    )
+    page = found.as_html()
+    assert page.index("favours the first passage") < page.index("wins by 3.000")
+    assert f'{shading.colour(-1)}" title="-7.00">do<' in page
 
 
 def test_the_html_lists_what_the_terminal_lists(tiny):

@@ -35,6 +35,9 @@ def test_a_breakdown_by_email_is_refused_and_writes_nothing(tmp_path, said):
     assert "'email' identifies respondents" in said()[-1] and not (tmp_path / "out").exists()
 
 
+HEADINGS_OF_NAMES = "Your name", "What is your full name?", "Employee", "Name of respondent"
+
+
 @pytest.mark.parametrize(
     ("name", "values", "expected"),
     [
@@ -43,6 +46,9 @@ def test_a_breakdown_by_email_is_refused_and_writes_nothing(tmp_path, said):
         ("x", [f"R_{n:x}q" for n in range(20)], True),
         ("x", [f"Person {c}" for c in "abcdefgh"] + [""] * 30, True),
         ("Respondent_ID", ["a", "b"] * 10, True),
+        *((name, ["Ann Lee", "Bo Chen"] * 10, True) for name in HEADINGS_OF_NAMES),
+        ("Product name", ["Kettle", "Toaster"] * 10, False),
+        ("Customer type", ["New", "Returning"] * 10, False),
         ("region", ["North", "South", "East", "North", "North", "West"], False),
         ("phone", ["Android", "iPhone"] * 5, False),
         ("salary", range(31000, 59000, 1000), False),
