@@ -266,10 +266,11 @@ def test_a_header_that_wraps_covers_no_topic(page):
     assert in_sight(page, "nav button")
 
 
-def test_the_keyboards_focus_stays(page):
+def test_the_keyboards_focus_goes_to_the_new_texts(page):
     button = page.find_element(By.CSS_SELECTOR, "nav button:nth-child(2)")
     button.send_keys(Keys.ENTER)
-    assert heading(page).startswith("1. ") and page.switch_to.active_element == button
+    assert heading(page).startswith("1. ")
+    assert page.switch_to.active_element == page.find_element(By.ID, "heading")
     page.find_element(By.ID, "more").send_keys(Keys.ENTER)
     assert page.switch_to.active_element == page.find_element(By.CSS_SELECTOR, "li:nth-child(101)")
 
@@ -319,6 +320,35 @@ def test_the_filter_finds_a_word_however_it_is_hyphenated(page, tmp_path, query,
     opened(page, tmp_path, texts)
     typed(page, query)
     assert sorted(listed(page)) == sorted(texts[:count])
+
+
+@pytest.mark.parametrize(
+    ("query", "rows"),
+    [
+        ("data-table", [0, 1]),
+        ("data.table", [0, 1]),
+        ("1-based", [2, 3]),
+        ("<-", [4]),
+        ("3.5", [6]),
+    ],
+)
+def test_the_filter_ignores_a_joining_mark_and_keeps_a_symbol(page, tmp_path, query, rows):
+    texts = ["data.table", "a data table", "1-based", "1 based", "use <-", "a < b", "v 3.5", "35"]
+    opened(page, tmp_path, texts)
+    typed(page, query)
+    assert sorted(listed(page)) == sorted(texts[i] for i in rows)
+
+
+@pytest.mark.parametrize("size", [PHONE])
+def test_a_phone_says_that_the_list_of_topics_goes_on(page, tmp_path):
+    found = semattn.explore(TEXTS[4:24], "text", 1, "tree", "cpu")
+    for row in range(8):
+        found.move([row], to=f"Topic {'abcdefgh'[row]}")
+    found.save(tmp_path)
+    page.get((tmp_path / "report.html").as_uri())
+    assert in_sight(page, "#cue") and texts_of(page, "#cue") == [
+        "Scroll the list for all 9 topics."
+    ]
 
 
 def test_a_small_share_is_not_shown_as_none_nor_a_large_one_as_all(page, tmp_path):
