@@ -19,13 +19,13 @@ UNSTATED = [
     "summaries",
     "hypernyms",
 ]
-#: The tables of `figures/` whose every cell may be cited, each under a group, with its digits.
-WHOLE_TABLES = {
-    "fall": ("explanation_replacement", 3),
-    "r": ("explanation_correlation", 2),
-    "wrong": ("explanation_wrong_query", 3),
-    "rises": ("explanation_negative", 2),
-    "ms": ("explanation_cost", 0),
+#: The tables of `figures/` whose every cell may be cited, each under a group.
+WHOLE_TABLES = {"hidden": "zhuang_hidden", "penalty": "la_text_penalty"}
+#: The configs whose fields may be cited, each by a notebook and the name of one of its runs.
+CONFIGS = {
+    "released": ("02_tree_attention", "La, as released"),
+    "written": ("02_tree_attention", "As written"),
+    "zhuang": ("05_loss_comparison", "PCC"),
 }
 
 type Claim = dict[str, Any]
@@ -71,22 +71,30 @@ def table_cells(root: Path = ROOT) -> dict[str, str]:
     return found
 
 
-def whole_table(root: Path, table: str, digits: int) -> dict[str, str]:
-    """The cell "Word overlap: Short, e5" is named word-overlap-short-e5. A fall in a reranker's
-    score is in logits, and gets one decimal."""
-    found = {}
+def whole_table(root: Path, table: str, digits: int = MOST_DIGITS) -> dict[str, str]:
+    """The cell "20 units: KLD" is named 20-units-kld."""
     lines = (root / "figures" / f"{table}.csv").read_text(encoding="utf-8").splitlines()
-    for row in csv.DictReader(lines):
-        name = "-".join(re.findall("[a-z0-9]+", row["item"].lower()))
-        is_logit = "reranker" in name and digits == MOST_DIGITS
-        found[name] = printed(float(row["ours"]), 1 if is_logit else digits) if row["ours"] else ""
-    return found
+    return {
+        "-".join(re.findall("[a-z0-9]+", row["item"].lower())): printed(float(row["ours"]), digits)
+        for row in csv.DictReader(lines)
+        if row["ours"]
+    }
+
+
+def settings(notebook: str, name: str) -> dict[str, str]:
+    """The numbers in the config of a notebook's first run of that name."""
+    runs = json.loads((ROOT / "data" / "runs" / f"{notebook}.json").read_bytes())
+    key = next(key for key in runs if runs[key] == name)
+    record = json.loads((ROOT / "data" / "results" / f"{key}.json").read_bytes())
+    fields = record["config"]["config"]
+    return {field: f"{v:,g}" for field, v in fields.items() if isinstance(v, int | float)}
 
 
 def variables(root: Path = ROOT) -> dict[str, dict[str, str]]:
     """What the article's `{{< var GROUP.NAME >}}` may name. A group is a claim's id, `cell`, or
-    one of `WHOLE_TABLES`."""
-    groups = {group: whole_table(root, *table) for group, table in WHOLE_TABLES.items()}
+    one of `WHOLE_TABLES` or `CONFIGS`."""
+    groups = {group: whole_table(root, table) for group, table in WHOLE_TABLES.items()}
+    groups |= {group: settings(*run) for group, run in CONFIGS.items()}
     return {row["id"]: figures(row) for row in claims(root)} | groups | {"cell": table_cells(root)}
 
 

@@ -32,6 +32,8 @@ COLUMNS = (
 )
 LEAST_SEEDS = 3
 UNDETERMINED = "not determined by the paper"
+#: These give way to `UNDETERMINED` if an unstated choice reaches the published value, or passes it.
+OFF_TARGET = "higher than published", "lower than published"
 _HEADLINE = re.compile(r"(?<=<!-- make figures writes this table -->\n).*?(?=<!-- end -->)", re.S)
 
 
@@ -76,6 +78,8 @@ class Claim:
     kind: Literal["claim", "check", "detail"] = "claim"
     #: What we measure under other choices of our own, such as another rival or measure.
     alternatives: Mapping[str, Estimate] = field(default_factory=dict)
+    #: The range of settings that was tried. A verdict against a paper must name it.
+    searched: str = ""
 
     def __post_init__(self) -> None:
         sized = self.margin is not None
@@ -106,17 +110,22 @@ class Claim:
         signs = {name: direction(estimates[name]) for name in self._judged(estimates)}
         if self.positive and "" in signs and {"holds", "fails"} <= {*signs.values()}:
             return UNDETERMINED
-        return self._judge(self.ours)
+        own = self._judge(self.ours)
+        others = set(self._judged(self.choices).values())
+        is_within_reach = own in OFF_TARGET and others - {own, "fails"}
+        return UNDETERMINED if is_within_reach else own
 
     def sensitivity(self) -> str:
-        """Each other choice that would change the verdict or the sign, with its value."""
+        """Each other choice that would change the verdict or the sign, with its value, and then
+        the range that was searched."""
         others = {**self.choices, **self.alternatives}
-        return "; ".join(
+        changes = [
             f"{name}: {Estimate.exact(others[name].value):.{self.digits}f} ({verdict})"
             for name, verdict in self._judged(others).items()
             if verdict != self._judge(self.ours)
             or (self.positive and direction(others[name]) != direction(self.ours))
-        )
+        ]
+        return "; ".join([*changes, *[f"searched: {self.searched}"] * bool(self.searched)])
 
     def row(self, paper: str, limited: bool) -> Json:
         return {
@@ -212,13 +221,6 @@ def as_csv(rows: pd.DataFrame) -> str:
     return tables.as_csv(COLUMNS, stated[list(COLUMNS)].to_numpy().tolist())
 
 
-def tally(rows: pd.DataFrame) -> str:
-    counted = rows[(rows.paper != "") & (rows.get("kind", "claim") == "claim")]
-    counts = counted.verdict.str.replace(r"[:;].*", "", regex=True).value_counts()
-    each = ", ".join(f"{count} “{verdict}”" for verdict, count in counts.items())
-    return f"We test {len(counted)} claims of the two papers, and their verdicts are: {each}."
-
-
 def with_headline(readme: str, rows: pd.DataFrame) -> str:
     lines = [["", "Variant", "Published", "Ours", "Verdict"], ["---"] * 5]
     for row in rows[rows.headline != ""].to_dict("records"):
@@ -226,4 +228,4 @@ def with_headline(readme: str, rows: pd.DataFrame) -> str:
         link += "" if row["paper"] else " (our question)"
         lines.append([link, row["reading"], *_figures(row), row["verdict"]])
     text = "".join(f"| {' | '.join(line)} |\n" for line in lines)
-    return _HEADLINE.sub(lambda _: f"\n{text}\n{tally(rows)}\n", readme)
+    return _HEADLINE.sub(lambda _: f"\n{text}\n", readme)

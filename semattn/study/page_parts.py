@@ -47,7 +47,7 @@ STAND_INS = dict(each for page in PAGES.values() for each in page.values())
 
 def hash_of(definition: Any) -> str:
     """It covers the helpers and constants that the definition uses."""
-    return code_hash(custom.standalone(definition))
+    return code_hash(custom.KNOWN[custom.register(definition)])
 
 
 def stand_in(definition: Any) -> Any:

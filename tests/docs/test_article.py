@@ -57,19 +57,22 @@ def test_the_readmes_prose_has_the_current_numbers():
     readme = re.sub(r"<!-- make.*<!-- end -->", "", (STUDY / "README.md").read_text(), flags=re.S)
     claims = {claim["id"]: claim for claim in article_numbers.claims()}
     cells = article_numbers.table_cells()
-    falls = article_numbers.whole_table(STUDY, "explanation_replacement", digits=2)
+    hidden = article_numbers.whole_table(STUDY, "zhuang_hidden", digits=2)
 
-    def size(name, column="ours"):
-        return f"{abs(claims[name][column]):.2f}"
+    def size(name):
+        return f"{abs(claims[name]['ours']):.2f}"
 
-    expected = [size("la-score"), size("la-score-from-text")]
-    expected += [size("zhuang-score-kld", "published"), size("zhuang-score-kld")]
-    expected += [size("network-adds"), size("network-adds-disjoint")]
-    expected += [falls[f"{method}-passages-minilm"] for method in ("lrp", "deletion")]
-    expected += [cells[name] for name in ("default-sick", "minilm-sick")]
-    expected += [size("knockout-r-e5"), size("knockout-r-reranker")]
-    assert f" {cells['root']}% " in readme
+    expected = [hidden["20-units-pcc"], hidden["20-units-kld"]]
+    expected += [size("la-score"), size("la-score-from-text")]
+    expected += [article_numbers.whole_table(STUDY, "la_text_penalty", digits=2)["0-test"]]
+    expected += [cells["features-only"], size("zhuang-score-pcc")]
     assert re.findall(r"\b0\.\d+", readme) == expected
+    for page in readme, (STUDY / "notebooks/00_overview.ipynb").read_text():
+        assert f"{cells['root']}% of SICK's test sentences, against {cells['any-word']}%" in page
+    limits = (STUDY / "docs/extensions/reference.md").read_text()
+    assert f"is {cells['default-sick']}, against {cells['minilm-sick']} for" in limits
+    limits = (STUDY / "docs/extensions/explain.md").read_text()
+    assert f"at {size('knockout-r-e5')} to {size('knockout-r-reranker')}." in limits
 
 
 def test_a_number_is_rounded_and_keeps_its_sign():

@@ -41,6 +41,13 @@ def test_every_claim_has_an_id_of_its_own_and_the_overview_finds_those_it_cites(
     assert ids.is_unique and all(ids) and cited and {*cited} <= {*ids}
 
 
+def test_every_verdict_against_a_paper_names_the_settings_that_were_searched():
+    rows = ledger.read(STUDY).query("paper != ''")
+    against = rows[rows.verdict.isin(["fails", *ledger.OFF_TARGET])]
+    is_named = against.sensitivity.str.contains("searched: ")
+    assert is_named.any() and against.id[~is_named].tolist() == []
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_stored_claims_open_whole(tmp_path, version):
     folder = shutil.copytree(STUDY / f"tests/fixtures/claims-{version}", tmp_path / ledger.FOLDER)

@@ -190,7 +190,16 @@ def _(name, rows, tree):
         runs = pd.concat(LAB.train({"": replace(PAPER, loss=loss, **s)}, n) for s, n in settings)
         test, dev = (runs[runs.split == split] for split in ("Primary", "dev"))
         shown = rows[rows.series == f"{loss.upper()}, seed"]
-        close(shown.x, [*test.pearson, *test.last_pearson, *dev.last_pearson])
+        close(shown.x, [*dev.pearson, *test.pearson, *dev.last_pearson])
+
+
+@checks("zhuang_hidden")
+def _(name, rows, tree):
+    units = [10, 20, 50, 1000]
+    for series, loss in {"PCC": "pcc", "KLD": "kld", "KLD as printed": "kld_printed"}.items():
+        means = [scores(replace(PAPER, loss=loss, hidden=n), 3, "dev").mean() for n in units]
+        close(rows[rows.series == series][["x", "y"]], np.transpose([units, means]))
+    close(rows[rows.series.str.startswith("KLD, published")].y, [published.TABLE4["kld"]] * 2)
 
 
 @checks("zhuang_sweep")

@@ -5,12 +5,11 @@ from dataclasses import replace
 from math import inf, nan
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from semattn import SemattnError
 from semattn.estimates import Estimate
-from semattn.study.ledger import Claim, tally
+from semattn.study.ledger import Claim
 from semattn.study.recorded_runs import run
 
 
@@ -117,11 +116,20 @@ def test_a_subset_is_scored_on_its_own_pairs(lab, small):
     assert 2 < part.pairs < whole.pairs == 20 and part.value != whole.value
 
 
-def test_the_tally_counts_each_of_the_papers_claims_once():
-    verdicts = ["holds", "holds", "no verdict: undefined", "fails", "matches", "matches"]
-    rows = {"paper": ["La"] * 3 + ["", "La", "La"], "kind": ["claim"] * 4 + ["check", "detail"]}
-    said = tally(pd.DataFrame(rows | {"verdict": verdicts}))
-    assert "We test 3 claims" in said and said.endswith("2 “holds”, 1 “no verdict”.")
+@pytest.mark.parametrize(
+    ("other", "verdict"),
+    [
+        ((0.68, 0.67, 0.69), "not determined by the paper"),
+        ((0.60, 0.59, 0.61), "not determined by the paper"),
+        ((0.75, 0.74, 0.76), "higher than published"),
+    ],
+)
+def test_a_published_value_within_reach_of_an_unstated_choice_is_not_ruled_out(other, verdict):
+    given = {"published": 0.68, "margin": 0.02, "positive": False, "searched": "20 to 50 units"}
+    ours, others = Estimate(0.81, 0.80, 0.82, 3), {"20 units": Estimate(*other, 3)}
+    assert (claim := Claim("", ours, choices=others, **given)).verdict() == verdict
+    assert claim.sensitivity().endswith("searched: 20 to 50 units")
+    assert Claim("", ours, alternatives=others, **given).verdict() == "higher than published"
 
 
 def test_a_collapsed_run_is_flagged_and_can_be_left_out(lab, small):
