@@ -34,7 +34,7 @@ def missing_from_pdf(root):
 
 def test_the_article_has_no_typed_result():
     prose = re.sub(r"{#.*?}|95%", "", SOURCE.split("\nformat:")[0] + SOURCE.split("\n---\n")[1])
-    assert not re.findall(r"\d*\.\d+|\d+%", prose)
+    assert not re.findall(r"\d*\.\d+|\d+%", re.sub(VARIABLE, "", prose))
     assert len(re.findall(VARIABLE, prose)) == prose.count("{{< var")
 
 
