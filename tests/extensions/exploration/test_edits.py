@@ -294,7 +294,7 @@ def test_a_file_that_could_not_be_replaced_may_be_saved_later(folder, monkeypatc
 
 def test_the_advice_about_a_locked_breakdown_works(folder, monkeypatch, said):
     def replace(path, target, own=Path.replace):
-        if target.name == "breakdown.csv":
+        if target == folder / "breakdown.csv":
             raise PermissionError
         return own(path, target)
 
