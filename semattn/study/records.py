@@ -124,9 +124,9 @@ def rounded(values: Any, digits: int = 3) -> np.ndarray:
     return np.asarray(values, dtype=float).round(digits)
 
 
-def make(identity: Json, result: Json, device: str, precision: str, seconds: float) -> Json:
+def make(identity: Json, result: Json, machine: Json, seconds: float) -> Json:
     packages = {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
-    machine = {"device": device, "precision": precision, "seconds": round(seconds, 1)}
+    machine = machine | {"seconds": round(seconds, 1)}
     return {"format": FORMAT, **identity, "packages": packages, **machine, "result": plain(result)}
 
 

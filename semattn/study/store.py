@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial, wraps
 from pathlib import Path
+from typing import Any
 
 from semattn import custom, source_hashes
 from semattn.errors import SemattnError, Unavailable, report_damage
@@ -145,14 +146,26 @@ class Store:
         start = time.perf_counter()
         with arrays.newer_than(self.opened * self.rerun):
             result = step.function(self, **settings)
-        seconds, precision = time.perf_counter() - start, devices.precision(device)
+        seconds = time.perf_counter() - start
         own = {"code": step.code, "own": True} if step.code else {}
         identity = step.identity(settings) | own
-        record = records.make(identity, result, device.type, precision, seconds)
+        record = records.make(identity, result, _machine(device), seconds)
         records.write(self.folder / f"{key}.json", record)
         self.computed.add(key)
         self.devices[key] = device.type
         return record
+
+
+def _machine(device: Any) -> Json:
+    """What a record says of the processor that made it."""
+    import torch
+
+    from semattn.models.devices import precision
+
+    name = torch.cpu.get_capabilities().get("cpu_name", "")
+    if device.type == "cuda":
+        name = torch.cuda.get_device_name(device)
+    return {"device": device.type, "processor": name, "precision": precision(device)}
 
 
 def committed(step: Step, settings: Json) -> Json | None:
