@@ -54,6 +54,7 @@ dependencies:
   - exceptiongroup=1.3.1=pyhd8ed1ab_0
   - execnet=2.1.2=pyhd8ed1ab_0
   - executing=2.3.0=pyhd8ed1ab_0
+  - faker=40.11.1=pyhd8ed1ab_0
   - filelock=4.2.0=pyhd8ed1ab_0
   - fmt=12.1.0=h76c4fd7_1
   - font-ttf-dejavu-sans-mono=2.37=hab24e00_0

@@ -20,6 +20,7 @@ dependencies:
   - scipy
   - pynndescent
   - openpyxl
+  - faker
   - threadpoolctl
   # Running the study
   - jupyterlab

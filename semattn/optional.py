@@ -11,6 +11,7 @@ PACKAGE = "semattn.extensions"
 #: What the extra `extensions` of pyproject.toml installs, by the names that are imported.
 LIBRARIES = (
     "chardet",
+    "faker",
     "huggingface_hub",
     "onnx",
     "onnxruntime",

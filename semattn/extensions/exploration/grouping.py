@@ -30,6 +30,7 @@ def checked(table: pd.DataFrame, by: Columns, orders: dict[str, list[str]]) -> d
         if privacy.identifies(values, orders.get(name, ())):
             raise SemattnError(
                 f"The column {name!r} identifies respondents, and the report would show each one's "
-                "topics. Break the topics down by a column of groups, such as a region."
+                "topics. Break the topics down by a column of groups, such as a region. If groups "
+                "only look like people, add a word to each, as in 'Sydney office'."
             )
     return {"by": [*dict.fromkeys(names)], "orders": orders}

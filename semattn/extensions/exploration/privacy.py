@@ -8,6 +8,7 @@ import pandas as pd
 
 from semattn.extensions.exploration import breakdown
 from semattn.extensions.exploration.contents import Contents
+from semattn.extensions.exploration.names import are_names
 from semattn.extensions.exploration.sources import as_text
 from semattn.extensions.inputs.columns import plain_name
 
@@ -47,7 +48,7 @@ def masked(text: str) -> str:
 
 
 def identifies(values: pd.Series, order: Sequence[str] = ()) -> bool:
-    """Whether a column's groups would be people: by its name, by the look of its values, or
+    """Whether a column's groups would be people: by its heading, by the look of its values, or
     because hardly any two rows share a group."""
     if _PERSON.fullmatch(plain_name(as_text(values.name)).replace("_", " ")):
         return True
@@ -57,6 +58,8 @@ def identifies(values: pd.Series, order: Sequence[str] = ()) -> bool:
     sizes = breakdown.groups(values, None, order).value_counts()
     sizes = sizes.drop(breakdown.BLANK, errors="ignore")
     if 2 * sum(set(masked(name)) == {"•"} for name in sizes.index) > len(sizes):
+        return True
+    if are_names(sizes.index):
         return True
     are_dates = any(re.fullmatch(r"\d{4}-\d\d(-\d\d)?", name) for name in sizes.index)
     return not are_dates and (sizes == 1).sum() >= max(SMALLEST_GROUP, ALONE * sizes.sum())

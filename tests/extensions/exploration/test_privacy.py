@@ -36,6 +36,32 @@ def test_a_breakdown_by_email_is_refused_and_writes_nothing(tmp_path, said):
 
 
 HEADINGS_OF_NAMES = "Your name", "What is your full name?", "Employee", "Name of respondent"
+PEOPLE = (
+    "Priya Natarajan; Oluwaseun Adeyemi; Wei Zhang; Siobhan O'Neill; Tomasz Wójcik; Ngozi Okonkwo",
+    "Alice; Bob; Carol; Dave",
+    "Smith, John; García, María; Müller, Hans",
+    "J. Smith; A. Patel; K. Nguyen",
+    "Smith; Jones; Patel; Nguyen; Okafor",
+    "john.smith; mary_jones",
+    "ANN LEE; BO CHEN",
+    "Dr Okafor; Mrs Whitlock",
+    "张伟; 王芳; 李娜",
+    "佐藤 太郎; 鈴木花子",
+    "Иван Петров; Ольга Смирнова",
+)
+GROUPS = (
+    "London; Paris; Berlin; Madrid; Rome; Sydney",
+    "New York; San Francisco; Los Angeles; Austin; Dallas; Houston",
+    "France; India; Kenya; Jordan; Israel",
+    "Sydney office; Austin office",
+    "April; May; June",
+    "Spring; Summer; Autumn; Winter",
+    "Team A; Team B; Team C",
+    "Sales; Marketing; Human Resources",
+    "Very Good; Good; Poor; Very Poor",
+    "Man; Woman",
+    "北京; 上海; 广州",
+)
 
 
 @pytest.mark.parametrize(
@@ -47,6 +73,8 @@ HEADINGS_OF_NAMES = "Your name", "What is your full name?", "Employee", "Name of
         ("x", [f"Person {c}" for c in "abcdefgh"] + [""] * 30, True),
         ("Respondent_ID", ["a", "b"] * 10, True),
         *((name, ["Ann Lee", "Bo Chen"] * 10, True) for name in HEADINGS_OF_NAMES),
+        *(("Who", names.split("; ") * 5, True) for names in PEOPLE),
+        *(("Who", groups.split("; ") * 5, False) for groups in GROUPS),
         ("Product name", ["Kettle", "Toaster"] * 10, False),
         ("Customer type", ["New", "Returning"] * 10, False),
         ("region", ["North", "South", "East", "North", "North", "West"], False),
