@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
-from semattn.extensions.encoders import emoji
+import semattn
+from semattn.extensions.encoders import emoji, subwords
 from semattn.extensions.encoders.subwords import WordPieces
 from semattn.extensions.explaining import alignment
 from semattn.inference import model_of
+from semattn.models.config import MULTILINGUAL
 from semattn.show import highlights, weights
 from semattn.text import summaries, words
 
@@ -60,27 +62,28 @@ def test_only_texts_with_no_readable_word_are_unknown(minilm):
 @pytest.mark.parametrize(
     ("text", "read"),
     [
-        ("ok👍", "ok thumbs up"),
-        ("👍🏽👍🏽👍🏽 ok", "thumbs up ok"),
+        ("ok👍", "ok good"),
+        ("👍🏽👍🏽 🎉 ok 😡", "good ok bad"),
+        ("in 🇫🇷 🌸", "in 🇫🇷 🌸"),
         ("❤️🐶", "heavy black heart dog face"),
         ("👩‍🔧", "woman \u200d wrench"),
-        ("in 🇫🇷", "in flag fr"),
+        ("🇫🇷", "flag fr"),
         ("25°C, €5 ★", "25°C, €5 ★"),
     ],
     ids=ascii,
 )
-def test_an_unknown_emoji_is_written_as_its_name(text, read):
+def test_an_unknown_emoji_is_written_as_its_feeling_or_alone_as_its_name(text, read):
     written, places = emoji.named(text, is_known="★".__eq__)
     assert written.split() == read.split()
     assert len(places) == len(written) and places == sorted(places)
 
 
-def test_an_english_model_reads_an_emoji_as_its_name_on_either_engine(minilm):
-    typed, spelt = "Service👍 but 🐌 post", "Service thumbs up but snail post"
+def test_an_english_model_reads_an_emoji_as_a_word_on_either_engine(minilm):
+    typed, spelt = "Service👍 but 😡 post", "Service good but bad post"
     for model in (minilm, model_of(minilm.config, minilm.parts)):
         np.testing.assert_allclose(model.encode(typed), model.encode(spelt), atol=1e-5)
         ((found, owners),) = model.subwords.aligned([typed])
-        assert [found[i].text for i in owners] == ["Service", *"👍👍", "but", "🐌", "post"]
+        assert [found[i].text for i in owners] == ["Service", "👍", "but", "😡", "post"]
 
 
 @pytest.mark.parametrize(
@@ -138,3 +141,41 @@ def test_a_long_texts_grid_shows_the_cells_of_the_whole_matrix():
     figure = alignment.grid(parts, ["word"] * count, ["word"] * count, 1.0)
     cells = np.asarray(figure.axes[0].images[0].get_array())
     assert np.array_equal(np.sign(cells), 2 * np.eye(kept) - 1)
+
+
+@pytest.mark.parametrize("name", ["english", "minilm"])
+def test_an_emoji_does_not_outweigh_the_words_beside_it(minilm, name):
+    model = semattn.load(name, "cpu")
+    lefts, rights = (
+        ["Great 👍", "Too slow 😡", "Thanks 🌸"],
+        ["Great 🎉", "Too slow 👎", "Thanks 🌈"],
+    )
+    assert model.similarity(lefts, rights).min() > 0.9
+    same_word, same_emoji = model.similarity(["Great 👍"] * 2, ["Great", "Terrible 👍"])
+    assert same_word > 0.75 > same_emoji
+
+
+def test_words_that_one_token_covers_are_one_word():
+    text = "买自行车吗 cant"
+    cuts = [(0, 1), (1, 3), (3, 4), (4, 5), (6, 8), (8, 10)]
+    found = [words.Word(text[start:end], start, end) for start, end in cuts]
+    tokens = [(0, 1), (1, 4), (4, 5), (6, 10)]
+    assert [w.text for w in subwords.joined(text, found, tokens)] == [
+        "买",
+        "自行车",
+        "吗",
+        "ca",
+        "nt",
+    ]
+    assert subwords.joined(text, found, [(n, n + 1) for n in range(10)]) == found
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["multilingual", MULTILINGUAL])
+@pytest.mark.parametrize("method", ["lrp", "knockout", "states"])
+def test_no_chinese_or_japanese_word_gets_nothing(minilm, name, method):
+    model, pair = semattn.load(name, "cpu"), ("我想买自行车", "この自転車はとても安いです")
+    table = model.explain(*pair, method=method).table
+    assert table.contribution.abs().min() > 0 and "".join(table.text) == "".join(pair)
+    assert table.text[table[table.side == "left"].contribution.idxmax()] == "自行车"
+    assert min(weight for _, weight in model.weights(pair[0])) > 0

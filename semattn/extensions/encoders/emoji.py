@@ -1,4 +1,4 @@
-"""Writing emoji as their Unicode names, for a vocabulary that has no tokens for them."""
+"""Writing emoji as words, for a vocabulary that has no tokens for them."""
 
 import re
 import unicodedata
@@ -12,6 +12,12 @@ _EMOJI = re.compile(
       (?:(?P=symbol)|[\ufe0f\U0001f3fb-\U0001f3ff])*""",
     re.VERBOSE,
 )
+#: The common emoji of praise and of complaint.
+_FEELINGS = dict.fromkeys(
+    "👍👌👏🙌🙏💪🤝✌🤗😀😃😄😁😆😂🤣😊🙂☺😉😇😍🥰😘🤩🥳😎😋😌😺😻"
+    "❤🧡💛💚💙💜🤍💕💖💗💓💞♥🎉🎊✨⭐🌟💯🔥🚀🏆🥇✅✔☑",
+    "good",
+) | dict.fromkeys("👎😠😡🤬😤😒🙄😑😕🙁☹😞😔😟😢😭😩😫😖😣😥😓😰😨😱😬🤢🤮🤦💩💔👿❌⛔🚫🖕", "bad")
 
 
 def _name(found: re.Match[str]) -> str:
@@ -24,11 +30,20 @@ def _name(found: re.Match[str]) -> str:
 
 
 def named(text: str, is_known: Callable[[str], bool]) -> tuple[str, list[int]]:
-    """The text with a name for each emoji that is not known, and for each of its characters the
-    place in the original that it stands for."""
+    """The text with words for the emoji that are not known, and for each of its characters the
+    place in the original that it stands for.
+
+    A name such as "party popper" would outweigh the words beside it. So beside words, an emoji is
+    read as "good" or "bad" alone, once for each run of one feeling, and any other stays unknown.
+    """
+    has_words = any(map(str.isalpha, removed(text)))
     written, places, done = "", [], 0
     for found in _EMOJI.finditer(text):
-        if not is_known(found[0][0]) and (name := _name(found)):
+        name = _FEELINGS.get(found[0][0]) if has_words else _name(found)
+        if name and not is_known(found[0][0]):
+            if written.endswith(f" {name} ") and not text[done : found.start()].strip():
+                done = found.end()
+                continue
             written += f"{text[done : found.start()]} {name} "
             places += [*range(done, found.start()), *[found.start()] * (len(name) + 2)]
             done = found.end()

@@ -2,19 +2,20 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import batched
+from itertools import batched, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from tokenizers import Regex, models, normalizers, pre_tokenizers
 
 from semattn.extensions.encoders import emoji
-from semattn.text.words import Word, split
+from semattn.text.words import UNSPACED, Word, split
 
 #: The most subword tokens that our models read together. A longer text is read in windows.
 WINDOW = 126
+_UNSPACED = re.compile(UNSPACED)
 _NOT_LATIN = re.compile(r"[^\W\d_\0-\u024f\u1e00-\u1eff]")
 
 
@@ -35,11 +36,19 @@ def windows(tokens: np.ndarray, most: int) -> list[np.ndarray]:
     return np.array_split(tokens, -(-len(tokens) // most)) if len(tokens) > most else [tokens]
 
 
-def align(text: str, spans: Sequence[tuple[int, int]]) -> tuple[list[Word], list[int]]:
-    """A text's words, and the word that holds the middle of each token."""
-    words = split(text)
-    ends = [word.end for word in words[:-1]]
-    return words, [bisect_right(ends, (start + end) // 2) for start, end in spans]
+def joined(text: str, words: list[Word], spans: Iterable[tuple[int, int]]) -> list[Word]:
+    """In a script with no spaces, one token may cover several words. Those that get no token of
+    their own then make one word with the owner of that token, so that none has a value of 0."""
+    ends, spans = [word.end for word in words[:-1]], list(spans)
+    owned = {bisect_right(ends, (start + end) // 2) for start, end in spans}
+    continued = set[int]()
+    for start, end in spans:
+        first, last = bisect_right(ends, start), bisect_right(ends, end - 1)
+        if _UNSPACED.search(text, start, end) and not owned.issuperset(range(first, last + 1)):
+            continued.update(range(first + 1, last + 1))
+    firsts = [i for i in range(len(words)) if i not in continued]
+    places = ((words[i].start, words[j - 1].end) for i, j in pairwise([*firsts, len(words)]))
+    return [Word(text[start:end], start, end) for start, end in places]
 
 
 def _set_symbols_apart(tokenizer: Any) -> None:
@@ -55,7 +64,7 @@ def _set_symbols_apart(tokenizer: Any) -> None:
 class WordPieces:
     """A `tokenizers.Tokenizer`, and what we put around it.
 
-    With `name_emoji`, an English vocabulary reads an emoji that it lacks by its Unicode name.
+    With `name_emoji`, an English vocabulary reads an emoji that it lacks as words.
     """
 
     def __init__(
@@ -115,13 +124,25 @@ class WordPieces:
         """A text of nothing but invisible characters has no tokens, and counts as unknown."""
         return [each.ids[self.prompted :] or [self.unknown] for each, _ in self._encoded(texts)]
 
+    def _places(self, each: Any, places: Sequence[int]) -> np.ndarray:
+        """[tokens, 3]: where each token's first, middle and last characters were typed."""
+        start, end = np.array(each.offsets[self.prompted :], int).reshape(-1, 2).T
+        read = np.stack([start, (start + end) // 2, end - 1], axis=1) - len(self.prompt)
+        return np.asarray(places or [0]).take(read, mode="clip")
+
+    def words(self, text: str) -> list[Word]:
+        """The words that this vocabulary can tell apart."""
+        return self.aligned([text])[0][0] if _UNSPACED.search(text) else split(text)
+
     def aligned(self, texts: Sequence[str]) -> list[tuple[list[Word], list[int]]]:
-        shift, found = len(self.prompt), []
-        for text, (each, places) in zip(texts, self._encoded(texts, offsets=True), strict=True):
-            middles = [(a + b) // 2 - shift for a, b in each.offsets[self.prompted :]]
-            typed = [places[min(max(middle, 0), len(places) - 1)] for middle in middles]
-            spans = [(place, place) for place in typed]
-            found.append(align(text, spans or [(0, 0)]))
+        """Each text's words, and the word that holds the middle of each token."""
+        found = []
+        for text, encoded in zip(texts, self._encoded(texts, offsets=True), strict=True):
+            words, (firsts, middles, lasts) = split(text), self._places(*encoded).T
+            if _UNSPACED.search(text):
+                words = joined(text, words, zip(firsts, lasts + 1, strict=True))
+            owners = np.searchsorted([word.end for word in words[:-1]], middles, side="right")
+            found.append((words, owners.tolist() or [0]))
         return found
 
     def is_unknown(self, text: str) -> bool:

@@ -11,7 +11,7 @@ from semattn.extensions.encoders.word_states import WordStates
 from semattn.models.config import Config
 from semattn.text.corpora import indexed
 from semattn.text.vectors import unit
-from semattn.text.words import Word, split
+from semattn.text.words import Word
 
 #: The two sides of a pair. The left text is the query, and the right one the document.
 SIDES = LEFT, RIGHT = 0, 1
@@ -60,8 +60,8 @@ class Scorer(ABC):
     def pair_scores(self, lefts: Sequence[str], rights: Sequence[str]) -> np.ndarray:
         """The score that is explained. For our cosine models it is the cosine itself."""
 
-    def tokenize(self, text: str) -> list[Word]:
-        return split(text)
+    @abstractmethod
+    def tokenize(self, text: str) -> list[Word]: ...
 
     def read_spans(self, left: str, right: str) -> list[tuple[int, int]]:
         """For each side, the range of characters that is left after truncation."""

@@ -16,12 +16,16 @@ from semattn.inference.model import Comparison
 from semattn.models.config import MULTILINGUAL
 from semattn.progress import progress, warn
 from semattn.text.summaries import Attended, spelt_out
+from semattn.text.words import Word, split
 
 
 class Explained(Scorer):
     #: A transformer's vocabulary, which tells what it cannot read, and whether that has been said.
     subwords: Any = None
     has_warned = False
+
+    def tokenize(self, text: str) -> list[Word]:
+        return self.subwords.words(text) if self.subwords else split(text)
 
     def compare(self, left: str, right: str) -> Comparison:
         """The score of a pair, with the words that have the largest effects, for or against."""

@@ -32,7 +32,6 @@ from semattn.inference.given import checked_pairs
 from semattn.models.config import Transformer
 from semattn.progress import progress
 from semattn.text.summaries import Attended
-from semattn.text.words import split
 
 #: The names under which the library looks for each side's prompt, in its order.
 PROMPT_NAMES = ("query",), ("document", "passage", "corpus")
@@ -226,7 +225,7 @@ class Retriever(LibraryModel, Encoder):
         """It has no attention pooling, so a word's weight is the norm of its part of the pool."""
         texts, found = self.readable(texts), []
         for text, (owners, terms, _) in zip(texts, self._token_terms(texts, LEFT, ()), strict=True):
-            words = split(text)
+            words = self.tokenize(text)
             sums = np.bincount(owners, terms.float().norm(dim=1).numpy(force=True), len(words))
             found.append(Attended(text, words, (sums / sums.sum()).astype(np.float32)[None]))
         return found
@@ -242,7 +241,7 @@ class Retriever(LibraryModel, Encoder):
             with borrowed(self.library):
                 shares = self._after_pooling.split(terms[:, None])
             shares, *layers = (each.float().numpy(force=True) for each in (shares, *layers))
-            found.append(WordStates.of_tokens(text, split(text), owners, shares, layers))
+            found.append(WordStates.of_tokens(text, self.tokenize(text), owners, shares, layers))
         return found
 
     def _token_terms(
@@ -257,7 +256,7 @@ class Retriever(LibraryModel, Encoder):
             )
         for some in progress(list(batched(texts, 16)), "Encoding"):
             for text, (tokens, terms, layers) in zip(some, self._pooled(some, side), strict=True):
-                is_own, owners = tokens.sides == side, tokens.owners(side, split(text))
+                is_own, owners = tokens.sides == side, tokens.owners(side, self.tokenize(text))
                 if not is_own.any():  # It has only invisible characters.
                     is_own, owners = np.arange(len(terms)) == 0, np.zeros(1, int)
                 own = terms[is_own] + terms[~is_own].sum(dim=0) / is_own.sum()
