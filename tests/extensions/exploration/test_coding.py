@@ -54,7 +54,7 @@ def found(learned):
 def test_an_answer_that_names_two_drafted_topics_counts_under_both(minilm):
     community = ["The community", "Great community", "A helpful community", "Friendly community"]
     tidyverse = ["The tidyverse", "Tidyverse packages", "I love the tidyverse", "tidyverse!"]
-    both = ["Community and tidyverse", "The tidyverse with its community"]
+    both = ["Community and tidyverse", "The tidyverse, and its community"]
     found = semattn.explore([*community, *tidyverse, *THEMES[2], *both], clusters=3, device="cpu")
     names = {*found.texts["topic"][[0, 4]]}
     assert sets(found.texts)[-2:] == [names] * 2 and {*map(len, sets(found.texts)[:-2])} == {1}
@@ -322,6 +322,19 @@ def test_answers_on_other_subjects_get_a_reason(found, said):
     assert said()[-1].startswith("1 of 1 texts fit no topic. They are far")
 
 
+MORE_SPANISH = """El envío llegó tarde
+La aplicación es muy lenta
+No puedo iniciar sesión
+El precio es demasiado alto
+Muy buena atención al cliente
+El paquete llegó roto
+Me cobraron dos veces
+Todo perfecto, gracias""".splitlines()
+DISHES = ["pizza", "roast chicken", "lasagne", "sushi", "pad thai", "chicken tikka masala", "steak"]
+DISHES += ["fish and chips", "risotto", "tacos", "burrito", "paella", "ramen", "mac and cheese"]
+DISHES += ["chili con carne", "falafel", "spaghetti bolognese", "pho", "gnocchi", "tiramisu"]
+
+
 @pytest.mark.parametrize(
     ("texts", "expected"),
     [
@@ -331,6 +344,9 @@ def test_answers_on_other_subjects_get_a_reason(found, said):
         (["Доставка медленная", "Дорого"], True),
         (TEXTS[:10] + GERMAN, True),
         (TEXTS + GERMAN[:1], False),
+        ((TEXTS * 3)[:40] + MORE_SPANISH, True),
+        (["Teuer", "Lieferung langsam", "Anmeldung kaputt", "Freundliche Mitarbeiter"], True),
+        (DISHES, False),
         (["tidyverse", "ggplot2 and dplyr", "Rstudio", "knitr, rmarkdown", "the community"], False),
         (["👍", "42", "@shopname https://a.example/xqz"], False),
     ],
@@ -386,3 +402,13 @@ def test_a_released_second_topic_becomes_a_mention(tmp_path):
     found = semattn.Exploration.load(folder)
     assert found.texts["topics"][2] == "; ".join(found.topics["topic"])
     assert (found.topics["mentions"] - found.topics["size"]).tolist() == [0, 1]
+
+
+def test_one_shared_word_is_no_mention(minilm):
+    types = ["Data types are confusing", "Too many data types", "Converting between data types"]
+    types += ["The data types are inconsistent", "Odd data types such as factors"]
+    speed = ["It is slow", "Loops run slowly", "Everything becomes slow", "Slow performance"]
+    answers = [*types, *speed, "It becomes slow with big data"]
+    texts = semattn.explore(answers, clusters=2, device="cpu").texts
+    assert texts["topic"][9] == texts["topic"][5] != texts["topic"][0]
+    assert texts["topics"][9] == texts["topic"][9]

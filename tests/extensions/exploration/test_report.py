@@ -382,3 +382,11 @@ def test_the_first_tab_offers_to_skip_to_the_texts(page):
     webdriver.ActionChains(page).send_keys(Keys.ENTER).perform()
     assert page.switch_to.active_element.get_attribute("id") == "heading"
     assert page.current_url == link
+
+
+def test_the_report_says_when_its_topics_are_a_draft(browser, page, tmp_path):
+    assert "a draft" in texts_of(page, "#draft")[0]
+    coded = semattn.explore(["late parcel", "high price"], topics=["Price"], model="tree")
+    coded.save(tmp_path)
+    browser.get((tmp_path / "report.html").as_uri())
+    assert texts_of(browser, "#title") and not browser.find_element("id", "draft").is_displayed()

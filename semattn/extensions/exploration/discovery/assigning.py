@@ -10,9 +10,8 @@ from itertools import batched, chain
 import numpy as np
 from scipy import sparse
 
-from semattn.extensions.encoders.joint import Encoder
-from semattn.extensions.exploration.contents import Contents, Index, centres
-from semattn.extensions.exploration.discovery.terms import NEGATORS, Term, read, stems, uses
+from semattn.extensions.exploration.contents import Contents, Index
+from semattn.extensions.exploration.discovery.terms import NEGATORS, Term, read
 from semattn.progress import progress
 from semattn.text.vectors import unit
 
@@ -20,12 +19,9 @@ from semattn.text.vectors import unit
 NEIGHBOURS = 3
 #: A new text fits no topic if it is less close than all but this share of the present ones.
 OUTLIERS = 0.05
-#: A clause or a keyword mentions a topic if their cosine reaches `LEAST`, and exceeds that with
+#: A clause mentions a topic if their cosine reaches `LEAST`, and exceeds that with
 #: its text's own topic by `MARGIN`.
 LEAST, MARGIN = 0.4, 0.3
-#: A topic must hold this share of the texts that use a keyword. Others, such as "card" in a bank's
-#: questions, are common to many topics.
-HELD = 0.3
 _CLAUSES = re.compile(
     r"[.!?;:]+(?:\s+|$)|,(?!\d)|[\n。！？，；]|\s(?:and|but|although|however|pero|aber|mais|[-&+])\s"
 )
@@ -63,17 +59,14 @@ class Assigner:
         numbers = np.array([topic.number for topic in self.contents.topics])
         return np.where(closeness.max(axis=1) >= self.least(), numbers[closeness.argmax(axis=1)], 0)
 
-    def others(
-        self, contents: Contents, index: Index, terms: Terms, encode: Encoder
-    ) -> list[list[int]]:
+    def others(self, contents: Contents, index: Index, terms: Terms) -> list[list[int]]:
         """For each row of `contents`, the topics that it mentions besides its cluster."""
         topics = self.contents.topics
         place = {topic.number: n for n, topic in enumerate(topics)}
         first = {i: place[n] for i, n in zip(contents.rows, contents.clusters, strict=True) if n}
         found: dict[int, dict[int, float]] = {i: {} for i in first}
         known = terms if contents is self.contents else read(self.contents.texts)
-        by_clause = self._by_clause(contents, index, terms, known)
-        for i, other, cosines in chain(by_clause, self._by_keyword(terms, known, encode)):
+        for i, other, cosines in self._by_clause(contents, index, terms, known):
             if i in first and cosines[other] >= max(LEAST, cosines[first[i]] + MARGIN):
                 found[i][other] = max(cosines[other], found[i].get(other, 0))
         ranked = {i: sorted(own, key=own.__getitem__, reverse=True) for i, own in found.items()}
@@ -96,19 +89,6 @@ class Assigner:
             cosines = unit(_word_counts([parts[key] for key in some], index) @ words) @ middles.T
             for (i, _), own in zip(some, cosines, strict=True):
                 yield i, int(own.argmax()), own
-
-    def _by_keyword(self, terms: Terms, known: Terms, encode: Encoder) -> Signs:
-        """A topic's first keyword stands for whichever topic holds most of its users."""
-        topics = self.contents.topics
-        words = sorted({word for topic in topics for word in topic.keywords[:1]})
-        phrases, cosines = stems(read(words)), encode(words) @ centres(self.contents, self.index).T
-        users = uses(stems(known), phrases)
-        users_by_topic = np.array([users[topic.members].sum(axis=0) for topic in topics])
-        shares = users_by_topic / users.sum(axis=0).clip(1)
-        is_specific = (shares >= HELD).any(axis=0)
-        used = users if terms is known else uses(stems(terms), phrases)
-        for i, k in np.argwhere(used & is_specific).tolist():
-            yield i, int(shares[:, k].argmax()), cosines[k]
 
 
 def _word_counts(texts: Sequence[Sequence[Term]], index: Index) -> sparse.csr_array:

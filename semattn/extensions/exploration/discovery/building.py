@@ -136,8 +136,7 @@ def draft(
     model = _loaded(contents, device, may_change=name is None)
     terms, index = _encoded(contents, model)
     clusters.draft_topics(model, contents, terms, index, count)
-    encode = partial(search.encode, model, index)
-    contents.others = assigning.Assigner(contents, index).others(contents, index, terms, encode)
+    contents.others = assigning.Assigner(contents, index).others(contents, index, terms)
     describing.place_circles(contents, index)
     if count is None:
         chosen = f"{len(contents.topics)} cluster{'s' * (len(contents.topics) > 1)}"
@@ -222,7 +221,7 @@ def wave(
     if first.examples is None:
         assigner = assigning.Assigner(first, known)
         contents.set_codes(_by_row(contents, assigner.clusters(index.vectors)[:, None].tolist()))
-        contents.others = assigner.others(contents, index, terms, encode)
+        contents.others = assigner.others(contents, index, terms)
     else:
         codes = _codes(_coder(first, known, encode), contents, index, encode)
         contents.set_codes(_by_row(contents, codes))

@@ -49,6 +49,13 @@ def languages(texts: Sequence[Sequence[Word]]) -> list[str]:
     return [max(common, key=each.__getitem__) for each in votes]
 
 
+def has_foreign_stop_words(words: Sequence[str]) -> bool:
+    """Whether one language has two stop words among these, and more than English has."""
+    votes = Counter(code for word in {*words} if word[1:] for code in _listing().get(word, ()))
+    english = len({*words} & stop_words())
+    return any(count > max(1, english) for code, count in votes.items() if code != "en")
+
+
 @cache
 def _rules(language: str) -> tuple[frozenset[str], Callable[[str], str]]:
     stop = stop_words() if language == "en" else frozenset(stopwordsiso.stopwords(language))

@@ -74,6 +74,7 @@ def page(contents: Contents, table: pd.DataFrame) -> str:
         "title": contents.title,
         "column": contents.column,
         "model": Path(contents.model).name,
+        "draft": contents.examples is None,
         "answered": int(contents.answered().sum()),
         "blank": contents.rows.count(-1),
         "significant": SIGNIFICANT,
