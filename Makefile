@@ -10,7 +10,7 @@ SPEC ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),environm
 RUN := PATH="$(ENV)/bin:$$PATH" PYTHONNOUSERSITE=1
 PYTEST := $(RUN) OMP_NUM_THREADS=1 python -m pytest --numprocesses 2
 
-.PHONY: figures paper test test-all resources quick notebooks browser programs env cuda lock constraints
+.PHONY: figures paper test test-all resources quick notebooks browser programs env cuda versions lock constraints
 
 figures: env
 	$(RUN) python -m semattn run --out .
@@ -76,6 +76,20 @@ cuda:
 	.conda-cuda/bin/python -m pip install --root-user-action ignore --constraint .conda-cuda/constraints.txt \
 		$(TORCH) --editable ".[dev]"
 	.conda-cuda/bin/python -c "import sys, torch; sys.exit(0 if torch.version.cuda else 'This torch has no CUDA.')"
+
+# The quick tests at the lowest versions that pyproject.toml allows, and at the newest. Each gets
+# an environment of its own. UV_TORCH_BACKEND=cpu saves some gigabytes of CUDA libraries.
+versions: versions-lowest-direct versions-highest
+
+versions-%: .conda-versions/bin/uv
+	.conda-versions/bin/uv venv --quiet --clear --python .conda-versions/bin/python .conda-versions/$*
+	.conda-versions/bin/uv pip install --quiet --python .conda-versions/$* --resolution $* --editable ".[dev]"
+	PATH="$(CURDIR)/.conda-versions/$*/bin:$(CURDIR)/.conda-versions/bin:$$PATH" OMP_NUM_THREADS=1 \
+		python -m pytest --numprocesses 2 --dist worksteal -m "not slow"
+
+.conda-versions/bin/uv:
+	@$(NEED_TOOL)
+	"$(TOOL)" create --yes --quiet --prefix "$(CURDIR)/.conda-versions" --channel conda-forge python=3.12 uv geckodriver
 
 # The copy of the spec tells a real change from a mere change of date.
 .conda/spec.yml: $(SPEC)

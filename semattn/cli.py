@@ -31,7 +31,7 @@ def _compare(args: argparse.Namespace) -> None:
 def _verify(args: argparse.Namespace) -> None:
     from semattn.notebook.verify import verify
 
-    verify(args.checked, args.device, args.out, args.write_hashes)
+    verify(args.checked, args.device, args.out, args.write_hashes, args.jobs)
 
 
 def _check(args: argparse.Namespace) -> None:
@@ -60,7 +60,13 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "checked": {
         "nargs": "*",
         "metavar": "NOTEBOOK",
-        "help": 'the number or name of a notebook to retrain in full, or "all" (default: a sample)',
+        "help": 'a notebook to retrain in full, "all", or "configs" for one seed of each of the '
+        "study's configs (default: a sample)",
+    },
+    "--jobs": {
+        "type": int,
+        "metavar": "N",
+        "help": "runs to train at once (default: one for each core, or 1 on a GPU)",
     },
     "--write-hashes": {
         "action": "store_true",
@@ -162,7 +168,8 @@ def parser() -> argparse.ArgumentParser:
     about = "put new texts into the topics of an exploration"
     add("assign", about, f"folder file {reading} --model")
     about = "retrain some of the committed results, and compare the new values with them"
-    add("verify", about, "checked --device --out --write-hashes", out=Path("semattn-out/verify"))
+    options = "checked --device --jobs --out --write-hashes"
+    add("verify", about, options, out=Path("semattn-out/verify"))
     add("check", "compare a GPU with the CPU, for every model", "--device", device="cuda")
     return top
 

@@ -10,9 +10,9 @@ from semattn import custom
 from semattn.errors import SemattnError
 from semattn.files import folder_lock, write_text
 from semattn.models.config import Config
-from semattn.study import page_parts, results
+from semattn.study import page_parts, recorded_runs, results
 from semattn.study.lab import Grid, Lab, Run, check_grid
-from semattn.study.records import Json
+from semattn.study.records import Json, Step, configs_in
 
 #: These fields leave a paper's model as it is.
 SAME_MODEL = {"seed", "limit"}
@@ -38,6 +38,8 @@ class NotebookLab(Lab):
     #: Each config that `variants` gave, at seed 0, with the fields that it sets itself.
     _variants: dict[Config, set[str]] = field(default_factory=dict)
     _used: dict[str, str | Json] = field(default_factory=dict)
+    #: The evaluations that were used, and the runs behind them, which have no name of their own.
+    _unnamed: dict[str, str | Json] = field(default_factory=dict)
     _collapsed: dict[str, bool] = field(default_factory=dict)
 
     def for_a_worker(self) -> Lab:
@@ -67,7 +69,7 @@ class NotebookLab(Lab):
             usual = {n: v for n, v in self.changes_of(config).items() if n not in own}
             found[name] = replace(config, **usual)
             self._variants[replace(found[name], seed=0)] = own
-            if results.modified(str(name)) != str(name):
+            if _names_a_variant(name):
                 raise _mislabelled(name)
         return found
 
@@ -86,13 +88,25 @@ class NotebookLab(Lab):
         if any(self.changes.values()) and not self._adjusted:
             raise SemattnError("The parameters reach no model. Pass it through lab.adjust first.")
         check_grid(grid)
-        for name in (name for name in grid if results.modified(str(name)) != str(name)):
+        for name in filter(_names_a_variant, grid):
             if grid[name].own_parts and not self.models_differ:
                 raise _mislabelled(name)
         runs = super().runs(grid, seeds)
         self.limited |= any(each.config.limit is not None for each in runs)
         self._log(runs)
         return runs
+
+    def record(self, step: Step, settings: Json) -> Json:
+        """It is listed with the runs that it evaluates, so that a rerun's whole cost is known."""
+        record = super().record(step, settings)
+        if step.name not in (recorded_runs.run.name, "bootstrap"):
+            self._unnamed[step.key(settings)] = ""
+        for config in configs_in(settings) if step.name != "bootstrap" else ():
+            if found := self.find(recorded_runs.run, {"config": config}):
+                behind = Run(type(config).__name__, config, found["result"])
+                self._unnamed[behind.key] = self._entry(behind)
+        self._write_log()
+        return record
 
     @property
     def edits(self) -> list[str]:
@@ -151,11 +165,16 @@ class NotebookLab(Lab):
                 flag = results.collapsed(each.result) and not each.is_committed
                 label = results.modified(each.label) if isinstance(entry, dict) else each.label
                 self._collapsed[f"{label} (seed {config.seed})"] = flag
-        _write(self.out / results.LOGS / f"{self.notebook}.json", self._used)
+        self._write_log()
         if new:
             with folder_lock(self.out / results.LOGS):
                 path = self.out / results.LABELS
                 _write(path, (json.loads(path.read_bytes()) if path.exists() else {}) | new)
+
+    def _write_log(self) -> None:
+        rest = {key: entry for key, entry in self._unnamed.items() if key not in self._used}
+        if self._used or rest:
+            _write(self.out / results.LOGS / f"{self.notebook}.json", self._used | rest)
 
     def _is_yours(self, run: Run) -> bool:
         is_variant = bool(self._variants.get(replace(run.config, seed=0)))
@@ -179,6 +198,10 @@ class NotebookLab(Lab):
             entry = {"name": results.modified(run.label), "modified": ", ".join(words)}
             return entry | ({"yours": True} if is_yours else {})
         return run.label
+
+
+def _names_a_variant(name: object) -> bool:
+    return bool(results.modified(str(name)) != str(name))
 
 
 def _mislabelled(name: object) -> SemattnError:

@@ -6,33 +6,38 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from semattn import cores, optional, source_hashes
-from semattn.errors import SemattnError
+from semattn.errors import SemattnError, check_count
 from semattn.files import STUDY, user_path, write_text
 from semattn.models.devices import choose
 from semattn.notebook import execution
 from semattn.progress import duration
-from semattn.study import ledger, records, verification
+from semattn.study import ledger, rechecks, records, verification
 from semattn.study.lab import Lab
-from semattn.study.records import Json
-from semattn.study.results import LOGS, collapsed, committed_runs, logged
+from semattn.study.recorded_runs import run
+from semattn.study.results import LOGS, committed_seconds, config_of, logged
 from semattn.study.store import spread
-from semattn.study.verification import PEARSON, Check
+from semattn.study.verification import Check, dev_score, run_check
 
 #: A claim with no interval, such as a count or a ratio of times, may move by this share.
 EXACT_SHARE = 0.1
 
 
-def verify(names: Sequence[str], device: str, out: Path, write_hashes: bool = False) -> None:
+def verify(
+    names: Sequence[str], device: str, out: Path, write_hashes: bool, jobs: int | None
+) -> None:
     """Print each recorded value beside the new one. A disagreement is an error."""
     if names and write_hashes:
         raise SemattnError("--write-hashes goes with the sample, so it takes no notebook.")
     if write_hashes:
         optional.require("--write-hashes vouches for all the code, so it")
-    jobs = cores.available() if choose(device).type == "cpu" else 1
-    found = _notebooks(names, device, jobs, user_path(out)) if names else _sample(device, jobs)
+    if jobs is None:
+        jobs = cores.available() if choose(device).type == "cpu" else 1
+    check_count("jobs", jobs)
+    if list(names) == ["configs"]:
+        found = rechecks.recheck(user_path(out), device, jobs)
+    else:
+        found = _notebooks(names, device, jobs, user_path(out)) if names else _sample(device, jobs)
     checks: list[Check] = []
     for check in found:
         if not checks:
@@ -77,11 +82,11 @@ def _notebooks(names: Sequence[str], device: str, jobs: int, out: Path) -> Itera
     paths = [path for path in asked if "rerun" in execution.taken(path, {})[1]]
     if not paths or out.resolve() == STUDY:
         raise SemattnError("Name a notebook that computes results, and a folder of its own.")
-    seconds = {key: r["seconds"] for path in paths for key, _, r in committed_runs(path.stem)}
+    runs, evaluations = committed_seconds(*(path.stem for path in paths))
     print(
-        f"Computing everything again, into {out}. That is {len(seconds)} training runs, which "
-        f"took {duration(sum(seconds.values()))} on one thread, and the evaluations. "
-        f"{jobs} can train at once.",
+        f"Computing everything again, into {out}. On one thread, its {len(runs)} training runs "
+        f"took {duration(sum(runs))}, and its {len(evaluations)} evaluations "
+        f"{duration(sum(evaluations))}. {jobs} can train at once.",
         flush=True,
     )
     if not (mark := out / ".started").exists():
@@ -95,27 +100,13 @@ def _notebooks(names: Sequence[str], device: str, jobs: int, out: Path) -> Itera
     mark.unlink()
 
 
-def _score(result: Json) -> float:
-    """A run that failed to learn has no meaningful correlation."""
-    return 0.0 if collapsed(result) else result["metrics"]["dev"]["pearson"]
-
-
 def _runs(notebook: str, out: Path) -> Iterator[Check]:
-    """An unstable model may differ by as much as its committed seeds do from each other."""
-    old = {key: _score(record["result"]) for key, _, record in committed_runs(notebook)}
-    seeds: dict[str, list[float]] = {}
-    for key, _, record in committed_runs(notebook):
-        seeds.setdefault(_without_seed(record), []).append(old[key])
     log = out / LOGS / f"{notebook}.json"
     for _, about, record in logged(log, out / "data" / "results") if log.exists() else ():
-        key = records.key_of({name: record[name] for name in ("step", "version", "config", "data")})
-        what = f"{about['name']}, seed {record['config']['config']['seed']}: dev Pearson ({key})"
-        tolerance = max(PEARSON, np.ptp(seeds.get(_without_seed(record), [0])))
-        yield Check(what, old.get(key), _score(record["result"]), tolerance)
-
-
-def _without_seed(record: Json) -> str:
-    return str(sorted((record["config"]["config"] | {"seed": 0}).items()))
+        config = config_of(record)
+        key = records.key_of(run.committed_identity({"config": config}))
+        what = f"{about['name']}, seed {config.seed}: dev Pearson ({key})"
+        yield run_check(what, config, dev_score(record["result"]))
 
 
 def _claims(notebook: str, out: Path) -> Iterator[Check]:

@@ -19,7 +19,7 @@ from semattn.study.records import Json
 from semattn.study.store import COMMITTED
 from semattn.text.corpora import TRACKS
 
-#: In an output folder, each notebook lists here the runs that it used.
+#: In an output folder, each notebook lists here the runs and the evaluations that it used.
 LOGS = Path("data", "runs")
 #: Another run of a notebook replaces its list. So the labels of new runs also gather in this file.
 LABELS = Path("data", "labels.json")
@@ -87,7 +87,8 @@ def logged(log: Path, own: Path) -> Iterator[tuple[str, Json, Json]]:
     `own` is the folder of that notebook's lab."""
     for key, entry in json.loads(log.read_text(encoding="utf-8")).items():
         places = (folder / f"{key}.json" for folder in (own, COMMITTED))
-        if record := next(filter(None, (records.read(path, {}) for path in places)), None):
+        found = (records.read(path, {}) for path in places if key.startswith("run/"))
+        if record := next(filter(None, found), None):
             yield key, {"name": entry, "modified": ""} if isinstance(entry, str) else entry, record
 
 
@@ -97,12 +98,23 @@ def committed_runs(notebook: str) -> list[tuple[str, Json, Json]]:
     return list(logged(log, COMMITTED)) if log.exists() else []
 
 
+def committed_seconds(*notebooks: str) -> tuple[list[float], list[float]]:
+    """How long each of their runs took on one thread, and each of their evaluations."""
+    logs = [path for name in notebooks if (path := STUDY / LOGS / f"{name}.json").exists()]
+    keys = {key for log in logs for key in json.loads(log.read_bytes())}
+    taken = {key: json.loads((COMMITTED / f"{key}.json").read_bytes())["seconds"] for key in keys}
+    runs = {key for key in keys if key.startswith("run/")}
+    return [taken[key] for key in runs], [taken[key] for key in keys - runs]
+
+
 def _runs_in(out: Path) -> dict[str, tuple[Json, Json]]:
     """By its key, what is known about each run in an output folder, and its record."""
     own, found = out / "data" / "results", dict[str, tuple[Json, Json]]()
     for log in sorted((out / LOGS).glob("*.json")):
         for key, about, record in logged(log, own):
-            found.setdefault(key, (about, record))
+            # A run that was only evaluated is listed under the name of its kind.
+            if key not in found or found[key][0]["name"] == record["config"]["config"]["kind"]:
+                found[key] = about, record
     earlier = logged(out / LABELS, own) if (out / LABELS).exists() else ()
     found = {key: (about, record) for key, about, record in earlier if key not in found} | found
     _set_earlier_versions_apart(found)

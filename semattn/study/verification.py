@@ -25,6 +25,8 @@ from semattn.training.loop import pearson
 PEARSON, LOSS_SHARE = 0.015, 0.025
 #: For a result that is computed with no training.
 EXACT = 0.005
+#: No notebook trains more seeds of one config.
+MOST_SEEDS = 10
 
 
 class Check(NamedTuple):
@@ -40,6 +42,19 @@ class Check(NamedTuple):
 
 
 type Task = Callable[[Lab], list[Check]]
+
+
+def dev_score(result: Json) -> float:
+    """A run that failed to learn has no meaningful correlation."""
+    return 0.0 if collapsed(result) else result["metrics"]["dev"]["pearson"]
+
+
+def run_check(what: str, config: Config, new: float) -> Check:
+    """An unstable model may differ by as much as its committed seeds do from each other."""
+    seeds = replace(config, seed=0).with_seeds(MOST_SEEDS)
+    records = {each: store.committed(run, {"config": each}) for each in {config, *seeds}}
+    scores = {each: dev_score(record["result"]) for each, record in records.items() if record}
+    return Check(what, scores.get(config), new, max(PEARSON, np.ptp([*scores.values()] or [0])))
 
 
 def _curve(name: str, config: Config, curve: list[dict[str, float]]) -> Iterator[Check]:
