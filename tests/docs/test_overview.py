@@ -13,7 +13,7 @@ from semattn.estimates import Estimate
 from semattn.files import STUDY, write_text
 from semattn.notebook.publisher import Publisher
 from semattn.study import ledger
-from semattn.study.results import committed_runs
+from semattn.study.results import committed_seconds
 
 PAGES = [
     STUDY / "README.md",
@@ -106,5 +106,6 @@ def anchors(path):
 def test_the_manual_gives_the_records_cost_of_retraining():
     page = (STUDY / "docs/changing.md").read_text()
     for log in STUDY.glob("data/runs/*.json"):
-        seconds = [record["seconds"] for _, _, record in committed_runs(log.stem)]
-        assert f"| {log.stem[:2]} | {len(seconds)} | {sum(seconds) / 3600:.1f} |" in page
+        runs, evaluations = committed_seconds(log.stem)
+        hours = " | ".join(f"{sum(seconds) / 3600:.1f}" for seconds in (runs, evaluations))
+        assert f"| {log.stem[:2]} | {len(runs)} | {hours} |" in page

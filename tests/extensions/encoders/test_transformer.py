@@ -15,7 +15,6 @@ from safetensors.torch import load_file, save_file
 
 import semattn
 from semattn.extensions.encoders import lora, pretrained
-from semattn.extensions.encoders.subwords import align
 from semattn.extensions.explaining import alignment
 from semattn.models.layers import mixed_precision
 from semattn.study import recorded_runs
@@ -90,13 +89,10 @@ def test_the_update_trains_alike_in_bfloat16():
     assert not torch.equal(found[0][0], found[1][0]), "bfloat16 was never used"
 
 
-def test_pieces_go_back_to_the_words_as_typed():
-    words, owners = align(
-        "Cost <5, isn't", [(0, 4), (5, 6), (6, 7), (7, 8), (9, 12), (12, 13), (13, 14)]
-    )
+def test_pieces_go_back_to_the_words_as_typed(minilm):
+    (words, owners), (mixed, own) = minilm.subwords.aligned(["Cost <5, isn't", "ok 我喜欢"])
     assert [words[i].text for i in owners] == ["Cost", "<", "5", ",", "is", "n't", "n't"]
-    words, owners = align("ok 我喜欢", [(0, 2), (2, 4), (4, 6)])
-    assert [words[i].text for i in owners] == ["ok", "我", "喜欢"]
+    assert [mixed[i].text for i in own] == ["ok", "我", "喜欢", "喜欢"]
 
 
 @pytest.mark.parametrize("text", ["\u200b", "cut \ud83d", "[SEP]"])
