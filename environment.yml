@@ -20,7 +20,7 @@ dependencies:
   - scipy
   - pynndescent
   - openpyxl
-  - faker
+  - faker>=40
   - threadpoolctl
   # Running the study
   - jupyterlab
@@ -46,10 +46,10 @@ dependencies:
   - mypy
   # conda-forge lacks these, or has builds that are older or far larger
   - pip:
-      - captum>=0.8
+      - captum>=0.9
       - chardet>=7.8
       - icu4py>=1
-      - msgspec>=0.19
+      - msgspec>=0.21
       - onnx>=1.17
       - onnxruntime>=1.20
       - pooch>=1.8

@@ -84,9 +84,9 @@ def _notebooks(names: Sequence[str], device: str, jobs: int, out: Path) -> Itera
         raise SemattnError("Name a notebook that computes results, and a folder of its own.")
     runs, evaluations = committed_seconds(*(path.stem for path in paths))
     print(
-        f"Computing everything again, into {out}. On one thread, its {len(runs)} training runs "
-        f"took {duration(sum(runs))}, and its {len(evaluations)} evaluations "
-        f"{duration(sum(evaluations))}. {jobs} can train at once.",
+        f"Computing everything again, into {out}. Training runs: {len(runs)}. Evaluations: "
+        f"{len(evaluations)}. By their records, that takes {duration(sum(runs + evaluations))} on "
+        f"one thread. {jobs} can train at once.",
         flush=True,
     )
     if not (mark := out / ".started").exists():

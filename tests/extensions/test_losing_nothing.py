@@ -174,5 +174,5 @@ def test_a_long_run_is_read_in_bounded_steps(unit, monkeypatch):
     for found in parsing.tokenize.__wrapped__(text), words.split(text):
         assert "".join(word.text for word in found) == text
     assert max(seen) == parsing.LONGEST_RUN
-    found, owners = subwords.align(text, [(n, n + 1) for n in range(len(text))])
-    assert owners[-1] == len(found) - 1
+    found = words.split(text)
+    assert subwords.joined(text, found, [(n, n + 1) for n in range(len(text))]) == found
