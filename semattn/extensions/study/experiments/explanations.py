@@ -126,6 +126,20 @@ def pair_faithfulness(
     return found
 
 
+@step(version=1, corpora=("xquad",))
+def contrast_falls(lab: Lab, model: Described, texts: str, size: int, **_: str) -> Json:
+    """The replacement test on each test document, by its own contributions, and by those that it
+    has in a contrast with the document before it."""
+    opened, every = _opened(lab.device, 0, **model), matching_pairs(texts, "test")
+    values: dict[str, list[np.ndarray]] = {"alone": [], "in a contrast": []}
+    for n, (query, document, _wrong) in enumerate(every[:size]):
+        first = opened.contrast(query, document, every[n - 1].document).first
+        values["alone"].append(opened.explain(query, document, first.method).right.contributions)
+        values["in a contrast"].append(first.right.contributions)
+    pairs = _perturbed(opened, texts, "test", size, wrong=False)
+    return {n: rounded(replacement_falls(pairs, own).mean(axis=1), 5) for n, own in values.items()}
+
+
 @step(version=1, corpora=("xquad", "stsb", "ists"))
 def attribution_times(
     lab: Lab, models: Mapping[str, Described], methods: Mapping[str, Mapping[str, Sequence[str]]]
