@@ -308,7 +308,8 @@ class Transformer(Config):
     taught: int | None = None
     #: Calibrate the scores so that a cosine of 1 gives the highest.
     anchored: bool | None = None
-    #: A last stage, with this many short phrases, that sets negations of unrelated things apart.
+    #: A last stage, with this many short phrases. It sets negations of unrelated things apart, and
+    #: gives requests for help the untuned encoder's vectors.
     negated_phrases: int | None = None
     #: With its own pooling: the name of one of the encoder's prompts, or a text to put first.
     prompt: str | None = None

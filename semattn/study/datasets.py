@@ -47,6 +47,8 @@ def data_hashes(config: Config) -> dict[str, str]:
         raise SemattnError(f"Cannot read {config.data}: it is not a file, or one of {known}.")
     if config.data == "stsb" and getattr(config, "negations", None):
         found |= hashes("sts")
+    if getattr(config, "negated_phrases", None):  # A record without this had no such texts.
+        found["requests"] = "frames and webtext"
     if config.transfer:
         found |= data_hashes(source_of(config))
     found |= {str(path): digest(path) for path in config.weight_files()}

@@ -1,6 +1,7 @@
 """Fine-tuning stages, each with a distillation penalty that keeps the other outputs fixed."""
 
 from collections.abc import Callable, Sequence
+from itertools import cycle
 
 import numpy as np
 import torch
@@ -9,8 +10,6 @@ from torch.nn.functional import normalize
 
 from semattn.extensions.encoders.negation import affirmed, is_negated
 from semattn.models.batch import tensors
-from semattn.models.devices import precision
-from semattn.models.layers import mixed_precision
 from semattn.models.network import Parts
 from semattn.models.predict import encode
 from semattn.progress import progress
@@ -18,8 +17,8 @@ from semattn.text.corpora import Pair, sentences
 from semattn.training.loop import linked, up_and_down
 
 EPOCHS, BATCH = 2, 32
-#: The cosine that a text should have with its negation, and that of two unrelated texts.
-CONFLICT, UNRELATED = 0.2, 0.13
+#: The cosine that two unrelated texts should have.
+UNRELATED = 0.13
 
 
 def _vectors(parts: Parts, texts: Sequence[str]) -> Tensor:
@@ -40,43 +39,54 @@ def _optimise(
     parts.network.eval()
 
 
-def _targets(
-    pairs: Sequence[Pair], device: torch.device
-) -> tuple[list[str], np.ndarray, np.ndarray, Tensor, Tensor]:
-    """The distinct texts, each side's places among them, whether each text has no negation, and
-    the cosine that each pair should have."""
-    row = {text: i for i, text in enumerate(sentences(pairs))}
-    left, right = np.array([(row[pair.left], row[pair.right]) for pair in pairs]).T
-    plain = torch.tensor([not is_negated(text) for text in row], device=device)
-    gold = torch.tensor([pair.gold for pair in pairs], device=device)
-    wanted = torch.where(gold < 0, CONFLICT, UNRELATED + (1 - UNRELATED) * gold)
-    return list(row), left, right, plain, wanted
-
-
-def finetune_negation(parts: Parts, pairs: Sequence[Pair], seed: int) -> None:
-    """Fit the cosines of pairs that are scored from 0 to 1, where -1 marks a negation.
+def pair_loss(
+    parts: Parts,
+    pairs: Sequence[Pair],
+    reference: Tensor,
+    conflict: float,
+    on_vectors: float,
+    on_cosines: float,
+) -> Callable[[np.ndarray], Tensor]:
+    """Fit the cosines of pairs that are scored from 0 to 1, where -1 marks a text with its
+    negation. Those two should have the cosine `conflict`.
 
     Alone, that would spoil the rest of the space, and put all negated texts in one corner of it.
-    So a plain text is held to its vector, and two texts to their cosine, unless they are
-    related and just one is negated.
+    So a plain text is held to its `reference` vector, and two texts to their reference cosine,
+    unless they are related and just one is negated.
     """
-    device = parts.network.device
-    distinct, left, right, plain, wanted = _targets(pairs, device)
-    texts, before = parts.reader.read(distinct).texts, _vectors(parts, distinct)
+    device, (distinct, left, right) = parts.network.device, _indexed(pairs)
+    texts = parts.reader.read(distinct).texts
+    plain = torch.tensor([not is_negated(text) for text in distinct], device=device)
+    gold = torch.tensor([pair.gold for pair in pairs], device=device)
+    wanted = torch.where(gold < 0, conflict, UNRELATED + (1 - UNRELATED) * gold)
 
     def loss(rows: np.ndarray) -> Tensor:
         some, sides = np.unique(np.concatenate([left[rows], right[rows]]), return_inverse=True)
         own, places, chosen = tensors(device, some, sides, rows)
         now = normalize(parts.network(texts.batch(some, device))[0])
-        (a, b), old, is_plain = now[places].chunk(2), before[own], plain[own]
+        (a, b), old, is_plain = now[places].chunk(2), reference[own], plain[own]
         held = (old @ old.T < 0.4) | (is_plain[:, None] == is_plain)
         return (
             ((a * b).sum(dim=1) - wanted[chosen]).square().mean()
-            + 2 * ((1 - (now * old).sum(dim=1)) * is_plain).mean()
-            + 10 * ((now @ now.T - old @ old.T).square() * held).mean()
+            + on_vectors * ((1 - (now * old).sum(dim=1)) * is_plain).mean()
+            + on_cosines * ((now @ now.T - old @ old.T).square() * held).mean()
         )
 
-    random = np.random.default_rng(seed)
+    return loss
+
+
+def _indexed(pairs: Sequence[Pair]) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The distinct texts, and each side's places among them."""
+    row = {text: i for i, text in enumerate(sentences(pairs))}
+    left, right = np.array([(row[pair.left], row[pair.right]) for pair in pairs]).T
+    return list(row), left, right
+
+
+def finetune_negation(parts: Parts, pairs: Sequence[Pair], seed: int) -> None:
+    """Each text's reference is the vector that it has before this stage."""
+    (distinct, left, right), random = _indexed(pairs), np.random.default_rng(seed)
+    reference = _vectors(parts, distinct)
+    loss = pair_loss(parts, pairs, reference, conflict=0.2, on_vectors=2, on_cosines=10)
     orders = [linked(left, right, random.permutation(len(pairs)), 8) for _ in range(EPOCHS)]
     _optimise(parts, orders, loss, rate=3e-3)
 
@@ -110,30 +120,35 @@ def distil_weights(parts: Parts, texts: Sequence[str], seed: int) -> None:
     _optimise(parts, [random.permutation(len(texts)) for _ in range(EPOCHS)], loss, rate=2e-3)
 
 
-def separate_negations(parts: Parts, pairs: Sequence[Pair], seed: int) -> None:
-    """Give two negated texts the cosine that they had without their negations.
+def _untuned_vectors(parts: Parts, texts: Sequence[str]) -> Tensor:
+    tuned = parts.network.snapshot()
+    parts.network.encoder.shrink(0)
+    vectors = _vectors(parts, texts)
+    parts.network.load_state_dict(tuned, strict=False)
+    return vectors
 
-    The pairs are scored as for `finetune_negation`, and are fitted as there. But the reference for
-    each text is now the vector of its affirmative form, so "not fast" and "not friendly" end as
-    far apart as "fast" and "friendly".
+
+def restrain_negation(
+    parts: Parts, pairs: Sequence[Pair], requests: Sequence[str], seed: int
+) -> None:
+    """Keep what a negation does to a statement, and undo what it does to other texts.
+
+    The reference for each text of the pairs is the vector of its affirmative form, so "not fast"
+    and "not friendly" end as far apart as "fast" and "friendly". The `requests` are questions and
+    reports of trouble, such as "I can't log in". They go back to the untuned encoder's vectors.
     """
-    device = parts.network.device
-    distinct, left, right, plain, wanted = _targets(pairs, device)
-    texts, is_mixed = parts.reader.read(distinct).texts, precision(device) == "bfloat16"
+    device, random = parts.network.device, np.random.default_rng(seed)
+    distinct, left, right = _indexed(pairs)
     reference = _vectors(parts, [affirmed(text) if is_negated(text) else text for text in distinct])
+    on_pairs = pair_loss(parts, pairs, reference, conflict=0.05, on_vectors=0.1, on_cosines=15)
+    texts, untuned = parts.reader.read(requests).texts, _untuned_vectors(parts, requests)
+    order = linked(left, right, random.permutation(len(pairs)), 4)
+    steps = min(-(-len(pairs) // BATCH), len(requests))
+    batches = cycle(np.array_split(random.permutation(len(requests)), steps))
 
     def loss(rows: np.ndarray) -> Tensor:
-        some, sides = np.unique(np.concatenate([left[rows], right[rows]]), return_inverse=True)
-        own, places, chosen = tensors(device, some, sides, rows)
-        with mixed_precision(is_mixed):
-            now = normalize(parts.network(texts.batch(some, device))[0])
-        (a, b), old, is_plain = now[places].chunk(2), reference[own], plain[own]
-        held = (old @ old.T < 0.4) | (is_plain[:, None] == is_plain)
-        return (
-            ((a * b).sum(dim=1) - wanted[chosen]).square().mean()
-            + 0.25 * ((1 - (now * old).sum(dim=1)) * is_plain).mean()
-            + 15 * ((now @ now.T - old @ old.T).square() * held).mean()
-        )
+        some = next(batches)
+        now = normalize(parts.network(texts.batch(some, device))[0])
+        return on_pairs(rows) + 2.5 * (1 - (now * untuned[some.tolist()]).sum(dim=1)).mean()
 
-    order = linked(left, right, np.random.default_rng(seed).permutation(len(pairs)), 4)
     _optimise(parts, [order], loss, rate=2e-3)

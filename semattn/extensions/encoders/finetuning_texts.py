@@ -8,8 +8,10 @@ from semattn.extensions.encoders.negation import (
     negated_pairs,
     negated_phrases,
 )
+from semattn.extensions.encoders.requests import requests_for_help
 from semattn.models.config import Transformer
 from semattn.text.corpora import Pair, other_sts, sentences, shuffled
+from semattn.text.resources import nltk_folder
 from semattn.text.words import split
 
 
@@ -40,21 +42,31 @@ def with_negations(config: Transformer, train: Sequence[Pair]) -> list[Pair]:
 
 
 def with_negated_phrases(config: Transformer, train: Sequence[Pair]) -> list[Pair]:
-    """Short negated phrases, negated antonyms, and half of the earlier stage's made pairs. Beside
-    them are pairs that people scored: a quarter of the training pairs, all the older ones, and
+    """Short negated phrases, negated antonyms, and the earlier stage's made pairs. Beside them are
+    pairs that people scored: two thirds of the training pairs, a fifth of the older ones, and
     again a tenth as many, which hold a negation."""
     train, older = _from_0_to_1(config, train), _older(config)
-    count = config.negated_phrases or 0
-    made = _made(config, train)
-    scored = shuffled(train)[: len(train) // 4] + older
+    scored = shuffled(train)[: len(train) * 2 // 3] + shuffled(older)[: len(older) // 5]
     negated = [p for p in train + older if is_negated(f"{p.left} {p.right}")]
     return [
-        *negated_phrases(min(count, config.limit or count)),
+        *negated_phrases(_count(config)),
         *negated_antonyms()[: config.limit],
-        *made[: len(made) // 2],
+        *_made(config, train),
         *scored,
         *shuffled(negated)[: len(scored) // 10],
     ]
+
+
+def _count(config: Transformer) -> int:
+    return min(count := config.negated_phrases or 0, config.limit or count)
+
+
+def requests(config: Transformer) -> list[str]:
+    """Texts in which a negation reports trouble, and reverses nothing. For each phrase there are
+    six that are made by rule, and one or two titles of Firefox's bug reports, from NLTK."""
+    titles = (nltk_folder("corpora/webtext") / "firefox.txt").read_text("latin-1").splitlines()
+    titles = shuffled(sorted({title for title in titles if 4 <= len(title.split()) <= 25}))
+    return requests_for_help(3 * _count(config)) + titles[: _count(config) * 3 // 2]
 
 
 def for_distillation(config: Transformer, train: Sequence[Pair]) -> list[str]:

@@ -194,7 +194,7 @@ _PHRASES = {
 }
 
 
-def _common_words(part: str) -> list[str]:
+def common_words(part: str) -> list[str]:
     """The words of one part of speech that occur often enough in WordNet's tagged corpus."""
     least = {"a": 1, "n": 3, "v": 2}[part]
     lemmas = (lemma for sense in wordnet().all_synsets(part) for lemma in sense.lemmas())
@@ -206,7 +206,7 @@ def negated_phrases(count: int) -> list[Pair]:
     """Short phrases, such as "not cheap", each beside itself without the negation. Half are of
     adjectives. The draws are the same every time."""
     random, made = np.random.RandomState(3), []  # These draws miss the held-out phrases.
-    words = {part: _common_words(part) for part in _PHRASES}
+    words = {part: common_words(part) for part in _PHRASES}
     for part in islice(cycle("aanv"), count):
         frame = random.choice(_PHRASES[part])
         phrase = frame.format(words[part][random.randint(len(words[part]))])

@@ -47,7 +47,8 @@ def last_stage(config: Transformer, weights: Weights, data: Splits, device: str)
             finetuning.distil_weights(parts, texts, config.seed)
         if config.negated_phrases != before.negated_phrases:
             pairs = finetuning_texts.with_negated_phrases(config, data["train"])
-            finetuning.separate_negations(parts, pairs, config.seed)
+            requests = finetuning_texts.requests(config)
+            finetuning.restrain_negation(parts, pairs, requests, config.seed)
         if config.pooling == before.pooling:  # Pooling by norm changes no cosine.
             calibrate(parts.network, prepare(config, parts, data["dev"]), config)
     return parts

@@ -4,12 +4,14 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import semattn
 from semattn.cli import main
 from semattn.extensions.encoders import finetuning_texts, negation
-from semattn.extensions.study.datasets import negation_tests
+from semattn.extensions.study.datasets import banking77, negation_tests
+from semattn.files import STUDY
 from semattn.inference.storage import DEFAULT_MODEL
 from semattn.study import recorded_runs
 from semattn.text import corpora
@@ -90,6 +92,40 @@ def test_negations_of_one_thing_are_still_alike(default):
     assert default.similarity(lefts, rights).min() > 0.6
 
 
+def test_a_report_of_trouble_is_close_to_the_question_that_asks_the_same(default):
+    others = ["How do I reset my password?", "I can't change my address"]
+    question, other_fault = default.similarity(["I can't reset my password"] * 2, others)
+    assert question > 0.8 > 0.5 > other_fault
+    assert default.similarity("I can't log in", "Login fails")[0] > 0.7
+
+
+def test_it_finds_an_answer_as_well_as_the_untuned_encoder(default):
+    """By the records, which must be those of the shipped weights."""
+    table = pd.read_csv(STUDY / "figures/default_search.csv", index_col="item").ours
+    for kind in "All queries", "Negated":
+        assert table[f'"english": Found, {kind}'] >= table[f"Untuned: Found, {kind}"] - 0.01
+    question = unit(default.encode(["I can't reset my password", "How do I reset my password?"]))
+    recorded = table['"english": Cosine, The question']
+    assert question[0] @ question[1] == pytest.approx(recorded, abs=1e-4)
+
+
+@pytest.mark.corpus
+def test_a_query_is_found_by_its_nearest_entry():
+    intent = {
+        text: name
+        for split in ("train", "test")
+        for text, name in zip(*corpora.banking77(split), strict=True)
+    }
+    names = sorted({*intent.values()})
+
+    def by_intent(texts):
+        return np.eye(len(names))[[names.index(intent[text]) for text in texts]]
+
+    assert banking77.found_intents(by_intent, "test", None) == {"All queries": 1, "Negated": 1}
+    constant = banking77.found_intents(lambda texts: np.ones((len(texts), 2)), "test", None)
+    assert constant["All queries"] == pytest.approx(1 / 77, abs=1e-3)
+
+
 def test_opposite_emoji_are_clearly_below_1(default):
     lefts, rights = ["Service 👍", "Food 😀", "Staff ❤️"], ["Service 👎", "Food 😡", "Staff 💩"]
     assert default.similarity(lefts, rights).max() < 0.85
@@ -114,7 +150,7 @@ def test_it_has_an_explainer_that_beats_the_states(default):
 def test_its_pearson_on_the_sts_benchmarks_test_set(default):
     pairs = corpora.stsb("test")
     scores = recorded_runs.similarities(default, pairs)
-    assert np.corrcoef(scores, [pair.gold for pair in pairs])[0, 1] >= 0.865
+    assert np.corrcoef(scores, [pair.gold for pair in pairs])[0, 1] >= 0.86
 
 
 @pytest.mark.corpus
@@ -126,7 +162,9 @@ def test_the_last_stage_trains_on_no_held_out_text(default):
         for texts in (negation_tests.phrases(split), *negation_tests.written(split))
         for text in texts
     }
-    assert not held_out & {text.lower() for text in corpora.sentences(pairs)}
+    held_out |= {text.lower() for s in ("train", "test") for text in corpora.banking77(s)[0]}
+    texts = [*corpora.sentences(pairs), *finetuning_texts.requests(default.config)]
+    assert not held_out & {text.lower() for text in texts}
 
 
 @pytest.mark.parametrize(

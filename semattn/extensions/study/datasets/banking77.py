@@ -1,10 +1,14 @@
-"""Banking77: do clusters of customers' questions match the intents that people gave them?"""
+"""Banking77: do clusters and searches of customers' questions match people's intents?"""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from semattn.errors import check_choice
+from semattn.extensions.encoders.negation import is_negated
 from semattn.study.records import Json
 from semattn.text import corpora
+from semattn.text.vectors import unit
 
 
 def sample(split: str, size: int | None) -> tuple[list[str], list[str]]:
@@ -13,6 +17,25 @@ def sample(split: str, size: int | None) -> tuple[list[str], list[str]]:
     texts, intents = corpora.banking77(split)
     rows = np.sort(np.random.RandomState(0).permutation(len(texts))[:size])
     return [texts[i] for i in rows], [intents[i] for i in rows]
+
+
+def found_intents(
+    vectors_of: Callable[[list[str]], np.ndarray], split: str, size: int | None
+) -> Json:
+    """Search of a list of frequently asked questions. Each intent has five entries, which are
+    training texts, and a query is found if its nearest entry has its intent. The shares are means
+    over 20 draws of the entries. A query is never one of them."""
+    (entries, known), (queries, intents) = sample("train", size), sample(split, size)
+    names, table = np.array(known), unit(vectors_of(entries))
+    asked = table if split == "train" else unit(vectors_of(queries))
+    negated, shares = np.array([is_negated(query) for query in queries]), []
+    for random in map(np.random.RandomState, range(20)):
+        each = [random.permutation(np.flatnonzero(names == name))[:5] for name in np.unique(names)]
+        chosen = np.concatenate(each)
+        found = names[chosen][(asked @ table[chosen].T).argmax(axis=1)] == np.array(intents)
+        counted = ~np.isin(queries, np.array(entries)[chosen])
+        shares.append([found[counted].mean(), found[counted & negated].mean()])
+    return dict(zip(("All queries", "Negated"), np.mean(shares, axis=0), strict=True))
 
 
 def match(clusters: np.ndarray, intents: list[str]) -> Json:
