@@ -24,6 +24,13 @@ class Estimate:
     runs: tuple[float, ...] = field(default=(), repr=False)
     pairs: int = field(default=0, repr=False)
     draws: np.ndarray | None = field(default=None, repr=False, compare=False)
+    #: For a difference of two estimates, the wider range of their runs.
+    parts_range: float = field(default=0, repr=False, compare=False)
+
+    @property
+    def seed_range(self) -> float:
+        """How far apart its runs are, which shows how unstable its training is."""
+        return max(self.parts_range, float(np.ptp(self.runs or [0])))
 
     @classmethod
     def exact(cls, value: float) -> Self:
@@ -64,7 +71,8 @@ class Estimate:
             return replace(self, value=value, low=low, high=high, runs=runs, draws=draws)
         if self.draws is not None and other.draws is not None:
             seeds = min((n for n in (self.seeds, other.seeds) if n is not None), default=None)
-            return self.from_draws(self.value - other.value, self.draws - other.draws, seeds)
+            found = self.from_draws(self.value - other.value, self.draws - other.draws, seeds)
+            return replace(found, parts_range=max(self.seed_range, other.seed_range))
         if self.runs and len(self.runs) == len(other.runs):
             return self.over_seeds(np.subtract(self.runs, other.runs))
         raise SemattnError("These two estimates share neither bootstrap draws nor seeds.")

@@ -19,9 +19,6 @@ from semattn.study.results import LOGS, committed_seconds, config_of, logged
 from semattn.study.store import spread
 from semattn.study.verification import Check, dev_score, run_check
 
-#: A claim with no interval, such as a count or a ratio of times, may move by this share.
-EXACT_SHARE = 0.1
-
 
 def verify(
     names: Sequence[str], device: str, out: Path, write_hashes: bool, jobs: int | None
@@ -110,8 +107,6 @@ def _runs(notebook: str, out: Path) -> Iterator[Check]:
 
 
 def _claims(notebook: str, out: Path) -> Iterator[Check]:
-    """A claim's new value must be as close to the old one as the old interval is wide."""
     old, new = (rows[rows.notebook == notebook] for rows in map(ledger.read, (STUDY, out)))
     for before, now in zip(old.itertuples(), new.itertuples(), strict=True):
-        tolerance = before.high - before.low or EXACT_SHARE * abs(before.ours)
-        yield Check(f"The claim {before.id}", before.ours, now.ours, tolerance + 1e-6)
+        yield Check(f"The claim {before.id}", before.ours, now.ours, before.tolerance + 1e-6)

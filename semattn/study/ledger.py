@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from semattn.errors import SemattnError
@@ -31,6 +32,8 @@ COLUMNS = (
     "id",
 )
 LEAST_SEEDS = 3
+#: On a second processor, no stable score of ours has moved by this much.
+LEAST_TOLERANCE = 0.005
 UNDETERMINED = "not determined by the paper"
 #: These give way to `UNDETERMINED` if an unstated choice reaches the published value, or passes it.
 OFF_TARGET = "higher than published", "lower than published"
@@ -80,6 +83,8 @@ class Claim:
     alternatives: Mapping[str, Estimate] = field(default_factory=dict)
     #: The range of settings that was tried. A verdict against a paper must name it.
     searched: str = ""
+    #: How far a rerun on another processor may move it, if the usual rule does not suit it.
+    tolerance: float | None = None
 
     def __post_init__(self) -> None:
         sized = self.margin is not None
@@ -127,6 +132,12 @@ class Claim:
         ]
         return "; ".join([*changes, *[f"searched: {self.searched}"] * bool(self.searched)])
 
+    def _tolerance(self) -> float:
+        """Another processor rounds differently. That moves a stable result very little, and an
+        unstable one less than another seed would."""
+        usual = max(LEAST_TOLERANCE, 2 * 10**-self.digits, np.nan_to_num(self.ours.seed_range) / 2)
+        return self.tolerance or round(usual, max(self.digits, 3))
+
     def row(self, paper: str, limited: bool) -> Json:
         return {
             "paper": paper if self.where else "",
@@ -138,6 +149,7 @@ class Claim:
             "ours": self.ours.value,
             "low": self.ours.low,
             "high": self.ours.high,
+            "tolerance": self._tolerance(),
             "verdict": self.verdict(limited),
             "digits": self.digits,
             "headline": self.headline,

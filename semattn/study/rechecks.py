@@ -39,8 +39,10 @@ def configs() -> dict[Config, Json]:
 
 
 def read(out: Path) -> pd.DataFrame:
-    path = out / TABLE
-    return pd.read_csv(path) if path.exists() else pd.DataFrame(columns=COLUMNS)
+    if not (out / TABLE).exists():
+        return pd.DataFrame(columns=COLUMNS)
+    texts = dict.fromkeys(["notebook", "name", "processor"], str)
+    return pd.read_csv(out / TABLE, converters=texts)
 
 
 def _row(lab: Lab, config: Config, about: Json) -> Json:

@@ -8,9 +8,11 @@ import pytest
 
 from semattn import source_hashes
 from semattn.cli import main
-from semattn.models.config import Tai
+from semattn.estimates import Estimate
+from semattn.files import STUDY
+from semattn.models.config import La, Tai
 from semattn.notebook import verify
-from semattn.study import ledger, recorded_runs, store, verification
+from semattn.study import ledger, rechecks, recorded_runs, results, store, verification
 from semattn.training import losses
 
 SAMPLE = verification.sample()
@@ -97,3 +99,46 @@ def test_a_retrained_run_is_compared_with_its_committed_record(tmp_path):
         path.write_text(json.dumps(content))
     (check,) = verify._runs("02_tree_attention", tmp_path)
     assert check.recorded - check.new == pytest.approx(0.05) and not check.agrees
+
+
+@pytest.mark.slow
+def test_a_fault_in_a_notebooks_analysis_is_caught(tmp_path):
+    """This copy of notebook 03 reads the attention in the wrong order."""
+    name, measure = "03_attention_figures", "beyond_chance(row, runs.summaries)"
+    source = (STUDY / "notebooks" / f"{name}.ipynb").read_text("utf-8")
+    faulty = source.replace(measure, "beyond_chance(row, runs.postorder)")
+    (copy := tmp_path / f"{name}.ipynb").write_text(faulty, "utf-8")
+    verify.execution.run([str(copy)], {}, tmp_path / "out")
+    verdicts = {check.what: check.agrees for check in verify._claims(name, tmp_path / "out")}
+    assert verdicts == {"The claim la-example-order": True, "The claim la-printed-summaries": False}
+
+
+def test_an_unstable_claim_may_move_by_half_the_range_of_its_seeds():
+    def tolerance(values):
+        return ledger.Claim("", Estimate.over_seeds(values)).row("", False)["tolerance"]
+
+    assert tolerance([0.870, 0.871, 0.872]) == 0.005
+    assert tolerance([0.60, 0.65, 0.72]) == 0.06
+
+
+def test_the_cost_counts_the_models_that_evaluations_train():
+    runs, evaluations = results.committed_seconds("03_attention_figures")
+    released = La.as_released().with_seeds(3)
+    recorded = [store.committed(recorded_runs.run, {"config": c})["seconds"] for c in released]
+    assert sorted(runs) == sorted(recorded) and evaluations
+
+
+def test_a_recheck_grows_its_table_and_catches_a_fault(one_run, small, tmp_path, monkeypatch):
+    config = small["tai"]
+    about = {"key": recorded_runs.run.key({"config": config}), "notebook": "02", "name": "Small"}
+    monkeypatch.setattr(rechecks, "configs", lambda: {config: about})
+
+    def status(out):
+        return main(["verify", "configs", "--device", "cpu", "--out", str(tmp_path / out)])
+
+    assert status("first") == 0
+    (row,) = rechecks.read(tmp_path / "first").to_dict("records")
+    assert row["recorded"] == row["new"] != 0 and row["processor"]
+    monkeypatch.setitem(losses.LOSSES, "kld", lambda *given: -losses.kld(*given))
+    assert status("first") == 0  # Its row is there, so nothing is trained.
+    assert status("second") == 1
