@@ -56,7 +56,7 @@ dependencies:
       - pyarrow
       - pypdf
       - pystemmer>=3
-      - python-calamine>=0.6
+      - python-calamine>=0.6,<0.13
       - sentence-transformers>=6.3
       - stopwordsiso
       - xlrd>=2

@@ -13,6 +13,7 @@ LIBRARIES = (
     "chardet",
     "faker",
     "huggingface_hub",
+    "numba",
     "onnx",
     "onnxruntime",
     "openpyxl",

@@ -188,5 +188,6 @@ def test_with_the_hub_out_of_reach_the_message_points_to_the_tree(tmp_path):
         env |= {"no_proxy": "127.0.0.1"}
         command = [sys.executable, "-m", "semattn", "compare", "a dog", "a cat"]
         done = subprocess.run(command, env=env, capture_output=True, text=True)
-    (line,) = done.stderr.splitlines()
+    *before, line = done.stderr.splitlines()
+    assert all("Retry" in each or "refused" in each for each in before)  # Newer clients try again.
     assert done.returncode == 1 and "out of reach" in line and '"tree"' in line

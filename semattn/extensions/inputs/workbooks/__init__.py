@@ -27,8 +27,8 @@ def read_zip(content: bytes) -> dict[str, Sheet]:
     }
     if "content.xml" in parts:
         layouts = ods.layouts(parts["content.xml"])
-        return _with_cells(layouts, content)
-    sheets = _with_cells(xlsx.layouts(parts), content)
+        return _with_cells(layouts, content, knows_merges=False)
+    sheets = _with_cells(xlsx.layouts(parts), content, knows_merges=True)
     xlsx.restore_cells(sheets, parts, content)
     return sheets
 
@@ -41,8 +41,8 @@ def read_xls(content: bytes) -> dict[str, Sheet]:
     return xls.read(content)
 
 
-def _with_cells(layouts: dict[str, Sheet], content: bytes) -> dict[str, Sheet]:
-    """The visible sheets, with their cells and with the merges that calamine knows of."""
+def _with_cells(layouts: dict[str, Sheet], content: bytes, knows_merges: bool) -> dict[str, Sheet]:
+    """The visible sheets, with their cells, and their merges if calamine reads the format's."""
     book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
     sheets = {}
     for about in book.sheets_metadata:
@@ -51,6 +51,6 @@ def _with_cells(layouts: dict[str, Sheet], content: bytes) -> dict[str, Sheet]:
         cells = book.get_sheet_by_name(about.name)
         sheet = sheets[about.name] = layouts.get(about.name, Sheet())
         sheet.rows = list(cells.to_python(skip_empty_area=False))
-        for (top, left), (bottom, _) in cells.merged_cell_ranges or ():
+        for (top, left), (bottom, _) in (knows_merges and cells.merged_cell_ranges) or ():
             sheet.merges.append(Merge(top, bottom, left))
     return sheets
