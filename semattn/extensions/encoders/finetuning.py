@@ -140,7 +140,7 @@ def restrain_negation(
     device, random = parts.network.device, np.random.default_rng(seed)
     distinct, left, right = _indexed(pairs)
     reference = _vectors(parts, [affirmed(text) if is_negated(text) else text for text in distinct])
-    on_pairs = pair_loss(parts, pairs, reference, conflict=0.05, on_vectors=0.1, on_cosines=15)
+    on_pairs = pair_loss(parts, pairs, reference, conflict=0.05, on_vectors=0.1, on_cosines=25)
     texts, untuned = parts.reader.read(requests).texts, _untuned_vectors(parts, requests)
     order = linked(left, right, random.permutation(len(pairs)), 4)
     steps = min(-(-len(pairs) // BATCH), len(requests))
@@ -149,6 +149,6 @@ def restrain_negation(
     def loss(rows: np.ndarray) -> Tensor:
         some = next(batches)
         now = normalize(parts.network(texts.batch(some, device))[0])
-        return on_pairs(rows) + 2.5 * (1 - (now * untuned[some.tolist()]).sum(dim=1)).mean()
+        return on_pairs(rows) + 4 * (1 - (now * untuned[some.tolist()]).sum(dim=1)).mean()
 
     _optimise(parts, [order], loss, rate=2e-3)

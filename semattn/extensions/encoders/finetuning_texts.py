@@ -62,11 +62,11 @@ def _count(config: Transformer) -> int:
 
 
 def requests(config: Transformer) -> list[str]:
-    """Texts in which a negation reports trouble, and reverses nothing. For each phrase there are
-    six that are made by rule, and one or two titles of Firefox's bug reports, from NLTK."""
+    """Texts in which a negation reports trouble, and reverses nothing. Four in five are made
+    by rule, and the rest are titles of Firefox's bug reports, from NLTK."""
     titles = (nltk_folder("corpora/webtext") / "firefox.txt").read_text("latin-1").splitlines()
     titles = shuffled(sorted({title for title in titles if 4 <= len(title.split()) <= 25}))
-    return requests_for_help(3 * _count(config)) + titles[: _count(config) * 3 // 2]
+    return requests_for_help(_count(config) * 3 // 4) + titles[: _count(config) * 3 // 8]
 
 
 def for_distillation(config: Transformer, train: Sequence[Pair]) -> list[str]:

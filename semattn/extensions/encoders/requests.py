@@ -35,17 +35,27 @@ My {noun} is not working
 I don't see my {noun} in the {other}
 My {noun} is not showing in my {other}
 Why hasn't my {noun} come yet?
-There is a {noun} that I didn't {verb}""".splitlines()
+There is a {noun} that I didn't {verb}
+My {noun} still hasn't gone through
+Why wasn't my {noun} accepted?
+Why isn't the {noun} there yet?
+I don't understand why the {noun} is wrong
+I'm not sure how to {verb} a {noun}
+I can't find the {noun} that I need
+I do not want this {noun} any more
+What should I do if I don't have a {noun}?""".splitlines()
 
 
 def requests_for_help(count: int) -> list[str]:
-    """That many without a negation, each followed by a negated one on the same words. The draws
-    are the same every time."""
+    """That many without a negation, each followed by a negated one on the same words. Every
+    third negated one comes after the plain one, in one text. The draws are the same every time."""
     random, verbs, nouns = np.random.RandomState(5), common_words("v"), common_words("n")
     made = []
-    for _ in range(count):
+    for n in range(count):
         verb, noun, other = (words[random.randint(len(words))] for words in (verbs, nouns, nouns))
         for frames in _PLAIN, _NEGATED:
             frame = frames[random.randint(len(frames))]
             made.append(frame.format(verb=verb, noun=noun, other=other))
+        if n % 3 == 0:
+            made[-1] = f"{made[-2]}{'' if made[-2].endswith('?') else '.'} {made[-1]}"
     return made

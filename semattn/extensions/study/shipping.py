@@ -17,7 +17,7 @@ TRANSFORMERS = {
         _ON_STSB, shrink=0.75, pooling="length", negations=5000, taught=2000, anchored=True
     ),
 }
-TRANSFORMERS["english"] = replace(TRANSFORMERS["faithful"], negated_phrases=1000)
+TRANSFORMERS["english"] = replace(TRANSFORMERS["faithful"], negated_phrases=4000)
 #: How many texts each model's explainer learned from.
 EXPLAINED = {"minilm": 24_000, "faithful": 24_000, "english": 7000}
 

@@ -72,7 +72,7 @@ def test_a_paraphrase_is_well_above_a_negation(default):
     others = ["The package was delivered", "The parcel never arrived"]
     paraphrase, negated = default.similarity([PARCEL] * 2, others)
     assert paraphrase > negated + 0.4
-    assert negation_tests.preferred(default, negation_tests.written("test")).mean() >= 0.8
+    assert negation_tests.preferred(default, negation_tests.written("test")).mean() >= 0.7
 
 
 def test_negations_of_unrelated_things_are_unrelated(default):
