@@ -19,8 +19,12 @@ UNSTATED = [
     "summaries",
     "hypernyms",
 ]
-#: The tables of `figures/` whose every cell may be cited, each under a group.
-WHOLE_TABLES = {"hidden": "zhuang_hidden", "penalty": "la_text_penalty"}
+#: The tables of `figures/` whose every cell may be cited, each under a group, with their digits.
+WHOLE_TABLES = {
+    "hidden": ("zhuang_hidden", MOST_DIGITS),
+    "penalty": ("la_text_penalty", MOST_DIGITS),
+    "orders": ("attention_orders", 1),
+}
 #: The configs whose fields may be cited, each by a notebook and the name of one of its runs.
 CONFIGS = {
     "released": ("02_tree_attention", "La, as released"),
@@ -71,7 +75,7 @@ def table_cells(root: Path = ROOT) -> dict[str, str]:
     return found
 
 
-def whole_table(root: Path, table: str, digits: int = MOST_DIGITS) -> dict[str, str]:
+def whole_table(root: Path, table: str, digits: int) -> dict[str, str]:
     """The cell "20 units: KLD" is named 20-units-kld."""
     lines = (root / "figures" / f"{table}.csv").read_text(encoding="utf-8").splitlines()
     return {
@@ -93,7 +97,7 @@ def settings(notebook: str, name: str) -> dict[str, str]:
 def variables(root: Path = ROOT) -> dict[str, dict[str, str]]:
     """What the article's `{{< var GROUP.NAME >}}` may name. A group is a claim's id, `cell`, or
     one of `WHOLE_TABLES` or `CONFIGS`."""
-    groups = {group: whole_table(root, table) for group, table in WHOLE_TABLES.items()}
+    groups = {group: whole_table(root, *table) for group, table in WHOLE_TABLES.items()}
     groups |= {group: settings(*run) for group, run in CONFIGS.items()}
     return {row["id"]: figures(row) for row in claims(root)} | groups | {"cell": table_cells(root)}
 

@@ -48,8 +48,8 @@ def test_any_count_works_on_a_few_points_even_equal_ones(n):
     assert len(clustering.cluster(points)) == len(clustering.cluster(np.ones((n, 4)))) == n
 
 
+@pytest.mark.slow  # Compiling takes far longer than the search.
 def test_the_approximate_neighbours_are_nearly_the_exact_ones(monkeypatch):
-    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # Compiling takes far longer than the search.
     points = blobs(10, 100)[0]
     exact = clustering.nearest(points, 10)
     monkeypatch.setattr(clustering, "EXACT", 100)
