@@ -135,7 +135,8 @@ class Claim:
     def _tolerance(self) -> float:
         """Another processor rounds differently. That moves a stable result very little, and an
         unstable one less than another seed would."""
-        usual = max(LEAST_TOLERANCE, 2 * 10**-self.digits, np.nan_to_num(self.ours.seed_range) / 2)
+        rounding = 2 * 10**-self.digits if self.digits else 0  # A count must be the same.
+        usual = max(LEAST_TOLERANCE, rounding, np.nan_to_num(self.ours.seed_range) / 2)
         return self.tolerance or round(usual, max(self.digits, 3))
 
     def row(self, paper: str, limited: bool) -> Json:
