@@ -22,6 +22,7 @@ UNSTATED = [
 #: The tables of `figures/` whose every cell may be cited, each under a group, with their digits.
 WHOLE_TABLES = {
     "hidden": ("zhuang_hidden", MOST_DIGITS),
+    "rate": ("zhuang_rate", MOST_DIGITS),
     "penalty": ("la_text_penalty", MOST_DIGITS),
     "orders": ("attention_orders", 1),
 }
