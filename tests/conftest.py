@@ -62,10 +62,12 @@ def minilm():
 @pytest.hookimpl(tryfirst=True)  # Before -m chooses by the markers.
 def pytest_collection_modifyitems(items):
     # The long tests go first, so that no worker is left alone with one at the end. Those that
-    # verify records lead, since they build the LSA spaces that several others would build at once.
-    items.sort(
-        key=lambda item: (not item.get_closest_marker("corpus"), "sample_agrees" not in item.name)
-    )
+    # verify records lead, since one of them builds the LSA spaces. The two that would only wait for
+    # that come later.
+    def leads(name):
+        return "sample_agrees" in name and "KLD" not in name and "GRU" not in name
+
+    items.sort(key=lambda item: (not item.get_closest_marker("corpus"), not leads(item.name)))
     for item in items:
         if item.get_closest_marker("corpus"):
             item.fixturenames.insert(0, "corpora_in_reach")
