@@ -195,7 +195,7 @@ def _(name, rows, tree):
 
 @checks("zhuang_hidden")
 def _(name, rows, tree):
-    units = [10, 20, 50, 1000]
+    units = [10, 20, 50, 200, 1000]
     for series, loss in {"PCC": "pcc", "KLD": "kld", "KLD as printed": "kld_printed"}.items():
         means = [scores(replace(PAPER, loss=loss, hidden=n), 3, "dev").mean() for n in units]
         close(rows[rows.series == series][["x", "y"]], np.transpose([units, means]))
