@@ -24,6 +24,7 @@ WHOLE_TABLES = {
     "hidden": ("zhuang_hidden", MOST_DIGITS),
     "rate": ("zhuang_rate", MOST_DIGITS),
     "embeddings": ("zhuang_table3_search", MOST_DIGITS),
+    "scale": ("zhuang_embedding_scale", MOST_DIGITS),
     "parts": ("zhuang_parts_narrow", 2),
     "penalty": ("la_text_penalty", MOST_DIGITS),
     "orders": ("attention_orders", 1),

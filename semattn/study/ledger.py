@@ -40,11 +40,6 @@ OFF_TARGET = "higher than published", "lower than published"
 _HEADLINE = re.compile(r"(?<=<!-- make figures writes this table -->\n).*?(?=<!-- end -->)", re.S)
 
 
-def direction(ours: Estimate) -> str:
-    """Of a claim that a value is above 0."""
-    return "holds" if ours.low > 0 else "fails" if ours.high <= 0 else "inconclusive"
-
-
 def size(ours: Estimate, published: float, margin: float) -> str:
     """Of a published value. An exact value of ours has no interval, so the margin stands in."""
     slack = margin * (ours.low == ours.high)
@@ -67,7 +62,7 @@ class Claim:
     #: With these two, its size is judged.
     published: float | None = None
     margin: float | None = None
-    #: Whether it says that the value is above 0. Then its direction is judged.
+    #: Whether it says that the value is above `bound`. Then its sign is judged.
     positive: bool = True
     #: What we measure under other choices that the paper leaves open.
     choices: Mapping[str, Estimate] = field(default_factory=dict)
@@ -85,11 +80,18 @@ class Claim:
     searched: str = ""
     #: How far a rerun on another processor may move it, if the usual rule does not suit it.
     tolerance: float | None = None
+    #: What a positive claim's value must exceed. It is under 0 if a small loss counts as no harm.
+    bound: float = 0
 
     def __post_init__(self) -> None:
         sized = self.margin is not None
         if (self.published is not None) != sized or not (self.positive or sized):
             raise SemattnError(f"To judge a size takes a published value and a margin: {self.text}")
+
+    def _sign(self, ours: Estimate) -> str:
+        if ours.low > self.bound:
+            return "holds"
+        return "fails" if ours.high <= self.bound else "inconclusive"
 
     def _judge(self, ours: Estimate) -> str:
         if ours.seeds is not None and ours.seeds < LEAST_SEEDS and math.isfinite(ours.value):
@@ -97,11 +99,11 @@ class Claim:
         if not all(map(math.isfinite, (ours.value, ours.low, ours.high))):
             return "no verdict: undefined"
         if self.published is None or self.margin is None:
-            return direction(ours)
+            return self._sign(ours)
         sized = size(ours, self.published, self.margin)
-        if self.positive and (direction(ours) == "fails" or sized == "inconclusive"):
-            return direction(ours)
-        unproven = self.positive and sized == "matches" and direction(ours) != "holds"
+        if self.positive and (self._sign(ours) == "fails" or sized == "inconclusive"):
+            return self._sign(ours)
+        unproven = self.positive and sized == "matches" and self._sign(ours) != "holds"
         return "inconclusive" if unproven else sized
 
     def _judged(self, estimates: Mapping[str, Estimate]) -> dict[str, str]:
@@ -112,7 +114,7 @@ class Claim:
         if limited:
             return "no verdict: a trial on part of the data"
         estimates = {"": self.ours, **self.choices}
-        signs = {name: direction(estimates[name]) for name in self._judged(estimates)}
+        signs = {name: self._sign(estimates[name]) for name in self._judged(estimates)}
         if self.positive and "" in signs and {"holds", "fails"} <= {*signs.values()}:
             return UNDETERMINED
         own = self._judge(self.ours)
@@ -128,7 +130,7 @@ class Claim:
             f"{name}: {Estimate.exact(others[name].value):.{self.digits}f} ({verdict})"
             for name, verdict in self._judged(others).items()
             if verdict != self._judge(self.ours)
-            or (self.positive and direction(others[name]) != direction(self.ours))
+            or (self.positive and self._sign(others[name]) != self._sign(self.ours))
         ]
         return "; ".join([*changes, *[f"searched: {self.searched}"] * bool(self.searched)])
 

@@ -30,6 +30,18 @@ def test_direction(interval, verdict):
 @pytest.mark.parametrize(
     ("interval", "verdict"),
     [
+        ((-0.002, -0.004, -0.001), "holds"),
+        ((-0.003, -0.007, 0.001), "inconclusive"),
+        ((-0.008, -0.01, -0.005), "fails"),
+    ],
+)
+def test_a_claim_of_no_harm_allows_a_small_loss(interval, verdict):
+    assert Claim("", Estimate(*interval, 3), bound=-0.005).verdict() == verdict
+
+
+@pytest.mark.parametrize(
+    ("interval", "verdict"),
+    [
         ((0.81, 0.80, 0.82), "matches"),  # On the interval's end, and as wide as may be.
         ((0.79, 0.78, 0.80), "matches"),
         ((0.805, 0.804, 0.806), "higher than published"),  # Near, but surely different.
