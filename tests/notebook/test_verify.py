@@ -142,3 +142,13 @@ def test_a_recheck_grows_its_table_and_catches_a_fault(one_run, small, tmp_path,
     monkeypatch.setitem(losses.LOSSES, "kld", lambda *given: -losses.kld(*given))
     assert status("first") == 0  # Its row is there, so nothing is trained.
     assert status("second") == 1
+
+
+def test_the_committed_rechecks_are_of_the_committed_records():
+    configs = {about["key"]: config for config, about in rechecks.configs().items()}
+    table = rechecks.read(STUDY)
+    assert not table.empty and table.key.is_unique
+    for row in table.itertuples():
+        check = verification.run_check("", configs[row.key], row.new)
+        expected = check.recorded, check.tolerance
+        assert (row.recorded, row.tolerance) == pytest.approx(expected, abs=0.0001), row.name
