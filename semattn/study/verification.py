@@ -50,11 +50,13 @@ def dev_score(result: Json) -> float:
 
 
 def run_check(what: str, config: Config, new: float) -> Check:
-    """An unstable model may differ by as much as its committed seeds do from each other."""
+    """An unstable model may differ by as much as its committed seeds do from each other. A seed
+    that failed to learn is left out of that range, or else any score would agree."""
     seeds = replace(config, seed=0).with_seeds(MOST_SEEDS)
     records = {each: store.committed(run, {"config": each}) for each in {config, *seeds}}
     scores = {each: dev_score(record["result"]) for each, record in records.items() if record}
-    return Check(what, scores.get(config), new, max(PEARSON, np.ptp([*scores.values()] or [0])))
+    learned = [score for score in scores.values() if score]
+    return Check(what, scores.get(config), new, max(PEARSON, np.ptp(learned or [0])))
 
 
 def _curve(name: str, config: Config, curve: list[dict[str, float]]) -> Iterator[Check]:

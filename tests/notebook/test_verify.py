@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -119,6 +120,21 @@ def test_an_unstable_claim_may_move_by_half_the_range_of_its_seeds():
 
     assert tolerance([0.870, 0.871, 0.872]) == 0.005
     assert tolerance([0.60, 0.65, 0.72]) == 0.06
+
+
+def test_a_seed_that_failed_to_learn_does_not_widen_a_tolerance():
+    """Seed 1 of this model failed to learn. Its other seeds score from 0.839 to 0.845."""
+    config = La.as_released(data="pool", lowest=0)
+    assert verification.run_check("", replace(config, seed=1), 0.0).agrees
+    assert verification.run_check("", config, 0.84).agrees
+    assert not verification.run_check("", config, 0.80).agrees
+
+
+def test_a_fall_to_half_the_score_is_caught_in_every_committed_run():
+    for path in sorted((store.COMMITTED / "run").glob("*.json")):
+        record = json.loads(path.read_text(encoding="utf-8"))
+        if score := verification.dev_score(record["result"]):
+            assert not verification.run_check("", results.config_of(record), score / 2).agrees, path
 
 
 def test_the_cost_counts_the_models_that_evaluations_train():
