@@ -163,7 +163,7 @@ def test_a_recheck_grows_its_table_and_catches_a_fault(one_run, small, tmp_path,
 def test_the_committed_rechecks_are_of_the_committed_records():
     configs = {about["key"]: config for config, about in rechecks.configs().items()}
     table = rechecks.read(STUDY)
-    assert not table.empty and table.key.is_unique
+    assert sorted(table.key) == sorted(configs)
     for row in table.itertuples():
         check = verification.run_check("", configs[row.key], row.new)
         expected = check.recorded, check.tolerance
