@@ -305,7 +305,7 @@ def test_the_command_writes_a_second_wave_under_the_same_topics(folder, found, t
 def test_a_breakdown_counts_each_group_and_only_named_columns_enter_the_report(found, tmp_path):
     table = found.breakdown("Region").set_index(["topic", "group"])
     assert table.loc[("Post", "South"), ["count", "total"]].tolist() == [2, 6]
-    assert table.groupby("group")["share"].sum().tolist() == pytest.approx([1, 1])
+    assert table.groupby("group", observed=True)["share"].sum().tolist() == pytest.approx([1, 1])
     found.save(tmp_path / "plain")
     found.save(tmp_path / "by", by="region")
     plain, by = ((tmp_path / name / "report.html").read_text() for name in ("plain", "by"))
