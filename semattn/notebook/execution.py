@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 import tempfile
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -119,6 +120,7 @@ def execute(path: Path, values: dict[str, Any], out: Path) -> str:
     """The executed notebook's text."""
     import nbformat
     import papermill
+    from traitlets.config import Config
 
     logging.getLogger("papermill").setLevel(logging.ERROR)  # It would warn of each model's field.
     with _own_kernel(path) as kernel:
@@ -132,6 +134,7 @@ def execute(path: Path, values: dict[str, Any], out: Path) -> str:
                 progress_bar=False,
                 stderr_file=sys.stderr,
                 extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+                config=Config(KernelManager=_own_sockets()),
             )
         except papermill.PapermillExecutionError as error:
             if error.ename in ("SemattnError", "Unavailable"):
@@ -175,3 +178,13 @@ def _own_kernel(notebook: Path) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, JUPYTER_PATH=folder):
         write_text(Path(folder, "kernels", "semattn", "kernel.json"), json.dumps(spec))
         yield "semattn"
+
+
+def _own_sockets() -> dict[str, str]:
+    """Socket names for one kernel, where the system has abstract Unix sockets.
+
+    Jupyter picks free TCP ports before the kernel binds them. Two kernels that start together can
+    get the same port, and one then dies. An abstract name, marked by `@`, needs no file, so a long
+    temporary path cannot exceed the limit on a socket's name.
+    """
+    return {"transport": "ipc", "ip": f"@semattn-{uuid.uuid4()}"} if sys.platform == "linux" else {}

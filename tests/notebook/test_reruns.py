@@ -3,11 +3,14 @@
 import json
 import re
 import shutil
+import socket
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
+from jupyter_client.provisioning import LocalProvisioner
 from papermill import execute_notebook
 
 import semattn
@@ -45,6 +48,24 @@ def test_a_whole_run_ends_with_the_overview_and_reports_a_refusal(
     assert main(["run", "--out", "out"]) == 0 and (tmp_path / "out/seen").read_text() == "12"
     add("02_part.ipynb", "lab.train(La())")
     assert main(["run", "--out", "out"]) == 1 and "A grid is a dict" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere, kernels listen on TCP ports.")
+def test_a_kernel_starts_though_another_program_takes_the_port_picked_for_it(
+    write, tmp_path, monkeypatch
+):
+    launch = LocalProvisioner.launch_kernel
+
+    async def launch_late(self, *args, **options):
+        with suppress(OSError):
+            rival.bind(("127.0.0.1", self.connection_info["shell_port"]))
+            rival.listen()
+        return await launch(self, *args, **options)
+
+    monkeypatch.setattr(LocalProvisioner, "launch_kernel", launch_late)
+    with socket.socket() as rival:
+        assert main(["run", write("print('answer', 6 * 7)"), "--out", "out"]) == 0
+    assert "answer 42" in (tmp_path / "out/notebooks/mine.ipynb").read_text()
 
 
 def test_papermill_sets_a_field_and_trains_for_one_table_alone(write, small, tmp_path):
